@@ -11,8 +11,8 @@ from random import Random
 from typing import Any
 
 from hashline_tools import Config, Session
-from hashline_tools.core import anchors
 from hashline_tools.interfaces.dsh.frames import BadFrame, read_frame, write_frame
+from hashline_tools.ledger import anchors
 
 from .children import cap_memory, in_children
 from .trial import Trial

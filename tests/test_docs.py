@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hashline_tools import Code
-from hashline_tools.core.config import SETTINGS
+from hashline_tools.config import SETTINGS
 from hashline_tools.interfaces.settings import row_key
 
 ROOT = Path(__file__).parents[1]

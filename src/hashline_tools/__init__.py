@@ -1,10 +1,10 @@
 """Hash-anchored read, edit and grep for AI coding agents."""
 
-from .core.config import Config
-from .core.errors import Code, HashlineError
-from .core.view import Line
+from .config import Config
+from .errors import Code, HashlineError
 from .session import Session, ToolResult
-from .tools.host import Cancel
+from .workspace.host import Cancel
+from .workspace.open_file import Line
 
 __version__ = "0.1.0"
 __all__ = ["Cancel", "Code", "Config", "HashlineError", "Line", "Session", "ToolResult"]

@@ -7,28 +7,28 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .core.config import Config
-from .core.errors import Code, HashlineError, invalid, quoted
+from .config import Config
+from .errors import Code, HashlineError, invalid, quoted
 from .hosts.local import LocalHost
 from .tools import schemas
 from .tools.arguments import check_size, from_json
-from .tools.files import Context
-from .tools.host import Cancel, Host
-from .tools.ledgers import Ledgers, Store
+from .workspace.host import Cancel, Host
+from .workspace.memory import Ledgers, Store
+from .workspace.workspace import Context
 
 if TYPE_CHECKING:
-    from .tools.edit_result import EditResult
-    from .tools.grep_result import GrepResult
-    from .tools.read import Page
+    from .tools.edit.result import EditResult
+    from .tools.grep.result import GrepResult
+    from .tools.read.tool import Page
     from .tools.revision import RevisionResult
 
 StrPath = str | os.PathLike[str]
 
 # Imported on first use, so that a command pays only for the tool that it runs.
 _MODULES = {
-    "read": "read",
-    "edit": "edit",
-    "grep": "grep",
+    "read": "read.tool",
+    "edit": "edit.tool",
+    "grep": "grep.tool",
     "hashline_read": "revision",
     "hashline_edit": "revision",
 }

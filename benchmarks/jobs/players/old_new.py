@@ -7,7 +7,7 @@ In its favour: it always knows the smallest unique string, even in a file that i
 import re
 from itertools import product
 
-from hashline_tools.affixes import common_prefix, common_suffix
+from hashline_tools.text.affixes import common_prefix, common_suffix
 
 from .base import Foul
 from .model import Model, clipped

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from io import FileIO
 
-from ..core.errors import Code, HashlineError
-from ..core.text import Text
-from ..tools.host import Cancel, Search, Target
+from ..errors import Code, HashlineError
+from ..text.lines import Text
+from ..workspace.host import Cancel, Search, Target
 from . import paths
 from .locks import locked
 from .replace import replace

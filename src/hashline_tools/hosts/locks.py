@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from ..core.errors import Code, HashlineError
-from ..core.text import digest_of
-from ..tools.host import Cancel
+from ..errors import Code, HashlineError
+from ..text.lines import digest_of
+from ..workspace.host import Cancel
 from .state import state_directory
 
 PATIENCE_SECONDS = 30.0

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..core.errors import Code, HashlineError
+from ..errors import Code, HashlineError
 
 _CODES = {
     errno.ENOENT: Code.NOT_FOUND,

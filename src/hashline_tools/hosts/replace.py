@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ..core import stream
-from ..core.text import Block, Text, digest_of
-from ..tools.host import Conflict, Damaged
+from ..text import stream
+from ..text.lines import Block, Text, digest_of
+from ..workspace.host import Conflict, Damaged
 from .paths import open_real
 from .state import state_directory
 

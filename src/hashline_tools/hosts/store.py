@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
-from ..core.text import Block, Text, digest_of
+from ..text.lines import Block, Text, digest_of
 from .locks import locked
 from .paths import OPEN_FLAGS
 from .state import state_directory

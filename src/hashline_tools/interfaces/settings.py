@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.config import SETTINGS, Config, Setting
-from ..core.errors import invalid
+from ..config import SETTINGS, Config, Setting
+from ..errors import invalid
 
 _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 

@@ -5,7 +5,7 @@ import re
 import sys
 from typing import TextIO
 
-from ..core.anchors import ANCHOR_PATTERN
+from ..ledger.anchors import ANCHOR_PATTERN
 
 _DIM, _BOLD, _RED, _GREEN, _YELLOW, _CYAN = "2", "1", "31", "32", "33", "36"
 _TEXT_STYLES = (

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..affixes import common_prefix, common_suffix
+from ..text.affixes import common_prefix, common_suffix
 
 
 class Change(NamedTuple):

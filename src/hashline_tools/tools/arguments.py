@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.config import MAX_ARGUMENT_BYTES
-from ..core.errors import HashlineError, invalid, quoted
+from ..config import MAX_ARGUMENT_BYTES
+from ..errors import HashlineError, invalid, quoted
 from .schemas import Schema
 
 MAX_PATH = 4096

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from ..core.compose import encoded, ended
-from ..core.encoding import UTF8, foreign_part
-from ..core.errors import Code, HashlineError, invalid, printable, quoted
-from ..core.ops import is_truncated_row
-from ..core.splice import Splice, apply
-from ..core.text import Block, Text, scan
-from ..core.view import truncate
+from ..errors import Code, HashlineError, invalid, printable, quoted
+from ..text.compose import encoded, ended
+from ..text.encoding import UTF8, foreign_part
+from ..text.lines import Block, Text, scan
+from ..text.splice import Splice, apply
+from ..workspace.host import Conflict, Damaged, Target
+from ..workspace.open_file import truncate
+from ..workspace.workspace import Context
 from .arguments import checked, within
-from .edit_arguments import split_lines
-from .files import Context
-from .host import Conflict, Damaged, Target
+from .edit.call import split_lines
+from .edit.ops import is_truncated_row
 from .schemas import INPUTS
 
 FILE_BYTES = 1 << 20

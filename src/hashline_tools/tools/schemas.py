@@ -5,7 +5,7 @@ Schemas are flat, since several providers reject anyOf and $ref. Every word is p
 
 from typing import Any
 
-from ..core.config import Config
+from ..config import Config
 
 Schema = dict[str, Any]
 

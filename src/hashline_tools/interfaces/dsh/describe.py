@@ -3,9 +3,9 @@
 from itertools import islice
 from typing import Any
 
-from ...core import diff
 from ...session import Session, ToolResult
-from ...tools.edit_result import EditResult
+from ...text import diff
+from ...tools.edit.result import EditResult
 from ...tools.schemas import GUIDANCE, WRITING, Schema
 
 CARD_HUNKS = 50

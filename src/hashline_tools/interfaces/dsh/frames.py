@@ -5,7 +5,7 @@ import struct
 from collections.abc import Sequence
 from typing import IO, Any
 
-from ...core.text import Block
+from ...text.lines import Block
 
 Message = dict[str, Any]
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from ...core.errors import Code, HashlineError, invalid
-from ...core.text import Block, Text
+from ...errors import Code, HashlineError, invalid
 from ...hosts import paths
 from ...hosts.local import LocalHost
-from ...tools.host import Cancel, Conflict, Search, Target
+from ...text.lines import Block, Text
+from ...workspace.host import Cancel, Conflict, Search, Target
 from .frames import Message
 
 Ask = Callable[[Message, Sequence[Block]], tuple[Message, bytes]]

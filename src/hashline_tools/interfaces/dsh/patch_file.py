@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ...core.errors import invalid
+from ...errors import invalid
 
 _BEGIN, _END = "# >>> hashline: written by `hashline dsh install`", "# <<< hashline"
 _BLOCK = re.compile(rf"(\r?\n)?{re.escape(_BEGIN)}\r?\n.*?\n{re.escape(_END)}(?:\r?\n|\Z)", re.DOTALL)

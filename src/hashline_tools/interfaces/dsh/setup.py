@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ...core.errors import Code, HashlineError, invalid
-from ...core.text import scan
+from ...errors import Code, HashlineError, invalid
 from ...hosts.local import LocalHost
-from ...tools.host import Conflict
+from ...text.lines import scan
+from ...workspace.host import Conflict
 from ..settings import row_key
 from . import patch_file as patches
 

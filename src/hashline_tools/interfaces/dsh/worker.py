@@ -14,12 +14,12 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from ...core.config import Config
-from ...core.errors import Code, HashlineError, invalid
-from ...core.text import Block
+from ...config import Config
+from ...errors import Code, HashlineError, invalid
 from ...hosts.store import DiskStore
 from ...session import Session
-from ...tools.host import Cancel
+from ...text.lines import Block
+from ...workspace.host import Cancel
 from ..settings import from_row
 from ..terminal import complain
 from . import describe
@@ -95,7 +95,7 @@ class Worker:
             raise invalid(f"root must be an absolute path, not {config.root!r}.")
         self._send({"type": "ready", "tools": describe.tools(Session(os.sep, config))})
         # Now, while the model is still thinking, and not in its first call.
-        for module in "tools.read", "tools.edit", "tools.grep", "syntax.check":
+        for module in "tools.read.tool", "tools.edit.tool", "tools.grep.tool", "syntax.check":
             import_module(f"...{module}", __package__)
         return Sessions(config)
 

@@ -1,0 +1,5 @@
+"""The `hashline` command."""
+
+from .run import main
+
+__all__ = ["main"]

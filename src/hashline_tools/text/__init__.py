@@ -1,0 +1,1 @@
+"""Lines over bytes: encodings, streams, splices and diffs. No I/O."""

@@ -1,0 +1,141 @@
+"""Which encoding a file is in, and how new text gets into it."""
+
+import codecs
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..errors import Code, HashlineError, invalid, quoted
+
+BINARY_PROBE = 8192
+
+# UTF-32 first: its little-endian mark starts with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+BOMS = tuple(_MARKS)
+_ASCII = "a+b \\u0041~\r\n"
+
+
+class Encoding(NamedTuple):
+    name: str
+    guessed: bool = False
+
+    @property
+    def wide(self) -> bool:
+        """UTF-16 and UTF-32 are held as UTF-8, which maps to them one to one."""
+        return self.name.startswith(("utf-16", "utf-32"))
+
+    @property
+    def codec(self) -> str:
+        """The codec of the bytes that a `Text` holds."""
+        return "utf-8" if self.wide else self.name
+
+    def require_known(self, action: str) -> None:
+        if self.guessed:
+            raise HashlineError(
+                Code.NOT_TEXT,
+                f'{action} needs the encoding, and {self.name} is only a guess. Read the file with "encoding"'
+                " set, check that it reads right, then resend.",
+            )
+
+    def encode(self, text: str) -> bytes:
+        if text.isascii():
+            return text.encode()
+        self.require_known("writing non-ASCII text")
+        data = text.encode(self.codec, "replace")
+        # Some codecs swap in a look-alike without raising, so only a round trip tells.
+        if (back := data.decode(self.codec, "replace")) != text:
+            lacking = next((ours for ours, kept in zip(text, back, strict=False) if ours != kept), text[-1])
+            raise invalid(f'{self.name} has no character "{lacking}" (U+{ord(lacking):04X}).')
+        return data
+
+
+UTF8 = Encoding("utf-8")
+
+
+def named(name: str) -> Encoding:
+    try:
+        encoding = Encoding(codecs.lookup(name).name.removesuffix("-sig"))
+        if encoding.wide or _ASCII.encode().decode(encoding.name, "replace") == _ASCII:
+            return encoding
+    except (LookupError, ValueError):
+        pass
+    raise invalid(f"encoding {quoted(name)} is not supported. Name one such as utf-8, gbk, cp932 or cp1252.")
+
+
+def from_head(head: bytes, asked: Encoding | None) -> tuple[bytes, Encoding | None]:
+    """A file's BOM, and its encoding as far as that and the caller settle it."""
+    bom = next(mark for mark in BOMS if head.startswith(mark)) if head.startswith(BOMS) else b""
+    if bom:
+        marked = Encoding(_MARKS[bom])
+        if asked and asked.name not in (marked.name, marked.name[:6]):
+            raise invalid(f'is marked as {marked.name}, not {asked.name}. Leave "encoding" out.')
+        return bom, marked
+    if asked and asked.wide:
+        if not asked.name.endswith(("-le", "-be")):
+            raise invalid(f"has no {asked.name} byte order mark. Name {asked.name}-le or {asked.name}-be.")
+    elif head.find(b"\0", 0, BINARY_PROBE) >= 0:
+        # Naming the encoding vouches for a few NULs. Many mean UTF-16 or a true binary.
+        probe = head[:BINARY_PROBE]
+        if not asked or 4 * probe.count(0) > len(probe):
+            raise _binary()
+    return bom, asked
+
+
+def require_fit(asked: Encoding, blocks: Iterable[bytes | memoryview]) -> None:
+    """A few stray bytes are fine. Mostly garbage means a wrong name, in which new text must not be written."""
+    garbled = non_ascii = 0
+    for block in blocks:
+        decoded = str(block, asked.codec, "replace")
+        garbled += decoded.count("\ufffd")
+        non_ascii += len(decoded) - len(decoded.encode("ascii", "ignore"))
+    if 2 * garbled > non_ascii:
+        raise HashlineError(Code.NOT_TEXT, f'is not {asked.name}. Leave "encoding" out to get a guess.')
+
+
+def foreign_part(block: bytes | memoryview) -> bytes | None:
+    """The lines around the first bytes of `block` that are not UTF-8, if there are any."""
+    try:
+        codecs.utf_8_decode(block, "strict", True)
+    except UnicodeDecodeError as error:
+        before = bytes(block[max(error.start - 4096, 0) : error.start])
+        return before[before.find(b"\n") + 1 :] + bytes(block[error.start : error.start + 32_768])
+    return None
+
+
+def narrow(data: bytes, encoding: Encoding) -> bytes:
+    """UTF-16 or UTF-32 as UTF-8."""
+    try:
+        return data.decode(encoding.name, "surrogatepass").encode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        raise HashlineError(Code.NOT_TEXT, f"is not valid {encoding.name}.") from None
+
+
+def widen(data: bytes | memoryview, encoding: Encoding) -> bytes:
+    return str(data, "utf-8", "surrogatepass").encode(encoding.name, "surrogatepass")
+
+
+def guess(sample: bytes | None) -> Encoding:
+    """`sample` is the file's first part that is not UTF-8, if it has one."""
+    if sample is None:
+        return UTF8
+    if b"\0" in sample:
+        raise _binary()
+    import chardet
+
+    try:
+        found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+        name = named(found["encoding"] or "").name
+    except HashlineError:
+        raise HashlineError(Code.NOT_TEXT, 'is binary, or text that needs "encoding" named.') from None
+    return Encoding(name, guessed=True)
+
+
+def _binary() -> HashlineError:
+    return HashlineError(
+        Code.NOT_TEXT, 'is a binary file (it holds NUL bytes). If it is text, read it with "encoding" set.'
+    )

@@ -1,0 +1,1 @@
+"""The edit tool: ops, lowered through a plan to one transaction."""

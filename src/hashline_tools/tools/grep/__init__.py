@@ -1,0 +1,1 @@
+"""The grep tool, and the searches that `replace_hits` acts on."""

@@ -1,0 +1,1 @@
+"""The read tool: a page of rows, an outline, or one definition."""

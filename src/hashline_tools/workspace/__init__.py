@@ -1,0 +1,1 @@
+"""Files as one call sees them: the host seam, open files and the transaction."""

@@ -1,0 +1,122 @@
+"""The `hashline` command, one process a call."""
+
+import json
+import os
+import shutil
+import subprocess
+from importlib.metadata import version
+
+import pytest
+
+from ..support.workspace import HASHLINE, anchor_of, numbered, replace, rows, run_command
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "f.txt").write_text("a\nb\nc\n")
+
+    def run(*arguments, status=0, **options):
+        code, output, errors = run_command(tmp_path, *arguments, **options)
+        assert code == status and "Traceback" not in errors, output + errors
+        return errors if status == 2 else output
+
+    return run
+
+
+def test_each_form_of_edit_with_the_ledger_kept_between_runs(run, tmp_path):
+    page = run("read", "f.txt")
+    page = run("edit", "f.txt", "replace", f"{anchor_of(page, 'a')}..{anchor_of(page, 'b')}", stdin="x1\r\n中 x\n")
+    page = run(
+        "edit", "f.txt", "replace_text", *(at for at, _ in rows(page)[:2]), "--old-text", "x", "--new-text", "-y"
+    )
+    page = run("edit", "f.txt", "wrap", "--indent", "2", anchor_of(page, "c"), "--before", "(", "--after", ")")
+    page = run("edit", "f.txt", "move", anchor_of(page, ")"), "--to", "start")
+    run("edit", "f.txt", "delete", anchor_of(page, ")"))
+    run("edit", "f.txt", "append", stdin="gone\n")
+    page = run("edit", "f.txt", "undo")
+    run("edit", "f.txt", stdin=json.dumps([replace(anchor_of(page, "  c"), "C")]))
+    assert (tmp_path / "f.txt").read_text(encoding="utf-8") == "-y1\n中 -y\n(\nC\n"
+
+
+def test_outside_changes_are_followed_between_runs(run, tmp_path):
+    edits = json.dumps({"edits": [replace(anchor_of(run("grep", "b", "-i", "."), "b"), "B")]})
+    (tmp_path / "f.txt").write_text("new\na\nb\nc\n")
+    assert " is now 3#" in run("edit", "f.txt", stdin=edits, status=1)
+    assert "+B" in run("edit", "f.txt", "--dry-run", "--recover", stdin=edits)
+    run("edit", "f.txt", stdin=edits, env={**os.environ, "HASHLINE_RECOVER": "1"})
+    assert (tmp_path / "f.txt").read_text() == "new\na\nB\nc\n"
+
+
+def test_sessions_are_apart_and_a_lost_ledger_only_forces_a_read(run):
+    run("--session", "one", "read", "f.txt")
+    assert run("edit", "f.txt", "append", "--session", "two", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
+    run("edit", "f.txt", "append", "--session", "one", stdin="x")
+    shutil.rmtree(os.environ["HASHLINE_STATE_DIR"])
+    assert run("edit", "f.txt", "append", "--session", "one", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
+
+
+def test_the_no_op_guard_counts_across_runs(run):
+    anchor = anchor_of(run("read", "f.txt"), "a")
+    outputs = [run("edit", "f.txt", "replace", anchor, stdin="a\n", status=status) for status in (0, 0, 1)]
+    assert outputs[2].startswith("[HASHLINE_NOOP_LOOP]")
+
+
+def test_forgetting_the_lines_deletes_nothing(run, tmp_path):
+    assert "OP delete" in run("edit", "f.txt", "replace", anchor_of(run("read", "f.txt"), "a"), status=1)
+    assert "not UTF-8" in run("edit", "f.txt", "append", stdin=b"\xe9\n", status=1)
+    assert "not valid JSON" in run("edit", "f.txt", stdin="[{", status=1)
+    assert (tmp_path / "f.txt").read_text() == "a\nb\nc\n"
+
+
+def test_json_and_call(run):
+    assert [line["text"] for line in json.loads(run("read", "f.txt", "--json"))["lines"]] == ["a", "b", "c"]
+    assert json.loads(run("--json", "read", "nope", status=1))["error"]["code"] == "FS_NOT_FOUND"
+    page = json.loads(run("call", "hashline_read", '{"path": "f.txt"}'))
+    call = {"path": "f.txt", "revision": page["revision"], "operation": "replace", "start": page["lines"][0]}
+    assert json.loads(run("call", "hashline_edit", stdin=json.dumps({**call, "text": "A"})))["changed"]
+
+
+def test_it_is_confined_only_with_a_root_but_the_pair_always_is(run, tmp_path):
+    (inner := tmp_path / "inner").mkdir()
+    assert run_command(inner, "read", "../f.txt")[0] == 0
+    assert "[FS_SANDBOX_DENIED]" in run_command(inner, "read", "../f.txt", "--root", ".")[1]
+    assert "[FS_SANDBOX_DENIED]" in run_command(inner, "call", "hashline_read", '{"path": "../f.txt"}')[1]
+
+
+def test_wrong_usage_names_its_cause(run):
+    assert "--hash-length must be" in run("read", "f.txt", "--hash-length", "9", status=2)
+    assert "HASHLINE_RECOVER must be" in run("read", "f.txt", env={**os.environ, "HASHLINE_RECOVER": "x"}, status=2)
+    assert "OP must be" in run("edit", "f.txt", "rewrite", status=2)
+    assert "FILE" in run("read", status=2)
+    assert "examples:" in run("--help") and "examples:" in run("edit", "--help")
+    assert run("--version") == f"hashline {version('hashline-tools')}\n"
+
+
+def test_a_closed_pipe_is_quiet(tmp_path):
+    (tmp_path / "f.txt").write_text(numbered(2000))
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([HASHLINE, "read", "f.txt"], cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_a_diff_and_none_of_the_files_controls(run, tmp_path, no_color):
+    pty = pytest.importorskip("pty")
+    hostile = "\x1b]0;title\x07\x9b2J\u202e"
+    (tmp_path / "f.txt").write_text(f"{hostile}\nb\n", encoding="utf-8")
+    page = run("read", "f.txt")
+    assert hostile in page
+    ours, theirs = pty.openpty()
+    command = [HASHLINE, "edit", "f.txt", "replace", anchor_of(page, "b")]
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
+    subprocess.run(command, cwd=tmp_path, input=b"B\n", stdout=theirs, env=environment, check=True)
+    os.write(theirs, b"END")
+    shown = b""
+    while not shown.endswith(b"END"):
+        shown += os.read(ours, 4096)
+    for descriptor in ours, theirs:
+        os.close(descriptor)
+    assert b"@@ -1,2 +1,2 @@" in shown and rb"\u001b]0;title\u0007\u009b2J\u202e" in shown
+    assert (b"\x1b[32m+B\x1b[0m" in shown) == (b"\x1b" in shown) == (not no_color)
