@@ -4,89 +4,81 @@ Layout is the only guide, so an excerpt may well be nonsense: trust a pair only 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from .change import Change
+from .difference import Difference
+from .records import Layout
 
 _MAX_INDENT = 120
 # Skips lines that say nothing about nesting: blanks, comments, preprocessor directives.
-_CODE = rb"(?![\s#]|//|/\*|\*[\s/])"
+_CODE = rb"(?![\s#]|//|/\*|\*[\s/]|-- )"
 _ANY_CODE = re.compile(rb"^([ \t]*+)" + _CODE + rb".", re.M)
 # Lines that carry on or close a statement which began earlier in the same column.
 _CONTINUES = (
     rb"[)\]{}>]|</|/>|(?:else|elif|elsif|elseif|except|finally|catch|rescue|ensure|when|where|case|default"
     rb"|end|then|do|done|fi|esac)\b(?! *[=.])"
 )
-# In C also a label, and a function's name below its return type.
-_CONTINUES_IN_C = _CONTINUES + rb"|\w+:(?!:)|(?<=[\w*]\n)\w+ ?\("
-# Quotes that span lines. An excerpt that began at a closing one would take code for text, and text for code.
-_LONG_QUOTES: dict[str, tuple[bytes, ...]] = {
-    **dict.fromkeys(("python", "toml"), (b'"""', b"'''")),
-    **dict.fromkeys(("java", "c_sharp"), (b'"""',)),
-    **dict.fromkeys(("javascript", "typescript", "tsx", "go"), (b"`",)),
-}
 
 
-def excerpts(key: str, change: Change) -> Iterator[tuple[bytes, bytes]]:
-    """Ever larger pairs of old and new text."""
-    old, new = change.old, change.new
-    if 2 * max(len(old), len(new)) > len(change.before):
-        return
-    quotes = _LONG_QUOTES.get(key, ())
-    inside = [change.before.count(quote, 0, change.start) % 2 for quote in quotes]
+def valid_nearby(layout: Layout, difference: Difference, parses: Callable[[bytes], bool]) -> bool:
+    """Whether the statements around the difference parse on their own, both before and after."""
+    return any_valid(layout, difference, _blocks(layout, difference), parses)
+
+
+def any_valid(
+    layout: Layout, difference: Difference, surroundings: Iterable[tuple[bytes, bytes]], parses: Callable[[bytes], bool]
+) -> bool:
+    """The same for given surroundings: ever larger texts to put before and after the changed lines."""
+    before, old, new = difference.before, difference.old, difference.new
+    if 2 * max(len(old), len(new)) > len(before):
+        return False
+    inside = [before.count(quote, 0, difference.start) % 2 for quote in layout.long_quotes]
     tried = 0
-    for head, tail in _table(change) if key == "toml" else _blocks(key, change):
+    for head, tail in surroundings:
         size = len(head) + len(old) + len(tail)
         # Growing fast and stopping early keeps all the failures together cheaper than one whole parse.
-        if 3 * size > len(change.before):
-            return
-        if size > 2 * tried and [head.count(quote) % 2 for quote in quotes] == inside:
+        if 3 * size > len(before):
+            break
+        if size > 2 * tried and [head.count(quote) % 2 for quote in layout.long_quotes] == inside:
             tried = size
-            yield head + old + tail, head + new + tail
+            if parses(head + new + tail) and parses(head + old + tail):
+                return True
+    return False
 
 
-def _table(change: Change) -> Iterator[tuple[bytes, bytes]]:
-    """The rest of the TOML table. A changed header could clash with any other table, so it gets none."""
-    text = change.before
-    if not re.search(rb"(?m)^[ \t]*\[", change.old + b"\n" + change.new):
-        first = text.rfind(b"\n[", 0, change.start) + 1
-        last = text.find(b"\n[", max(change.old_end - 1, 0)) + 1 or len(text)
-        yield text[first : change.start], text[change.old_end : last]
-
-
-def _blocks(key: str, change: Change) -> Iterator[tuple[bytes, bytes]]:
+def _blocks(layout: Layout, difference: Difference) -> Iterator[tuple[bytes, bytes]]:
     """Text for before and after the change: the statements beside it, then each enclosing statement in turn.
 
     The blocks further out give only their opening and closing lines.
     """
-    text, start, end = change.before, change.start, change.old_end
-    layout = _Layout(text, _CONTINUES_IN_C if key in ("c", "cpp") else _CONTINUES)
+    text, start, end = difference.before, difference.start, difference.old_end
+    lines = _Indentation(text, b"|".join((_CONTINUES, *layout.continuations)))
     following = _ANY_CODE.search(text, end)
     width = min(
-        layout.width(layout.last_line(start, _MAX_INDENT)),
+        lines.width(lines.last_line(start, _MAX_INDENT)),
         len(following[1]) if following else 0,
-        *map(len, _ANY_CODE.findall(change.old + b"\n" + change.new)),
+        *map(len, _ANY_CODE.findall(difference.old + b"\n" + difference.new)),
     )
-    first = layout.statement_start(start, width)
-    last = layout.next_statement(following.end() if following else end, layout.width(first))
+    first = lines.statement_start(start, width)
+    last = lines.next_statement(following.end() if following else end, lines.width(first))
     levels, openers, closers = [(first, last)], [], []
-    while first and (width := layout.width(first)):
-        opener = layout.last_line(first, width - 1)
+    while first and (width := lines.width(first)):
+        opener = lines.last_line(first, width - 1)
         body = text.find(b"\n", opener) + 1
-        closer = layout.next_line(last, layout.width(opener))
-        first = layout.statement_start(body, min(width - 1, layout.width(opener)))
-        last = layout.next_statement(closer, layout.width(first))
+        closer = lines.next_line(last, lines.width(opener))
+        first = lines.statement_start(body, min(width - 1, lines.width(opener)))
+        last = lines.next_statement(closer, lines.width(first))
         levels.append((first, last))
         openers.append(text[first:body])
         closers.append(text[closer:last])
-    prelude = b"<?php\n" if key == "php" and first else b""
+    prelude = layout.prelude if first else b""
     for level, (first, last) in enumerate(levels):
         head = b"".join((prelude, *reversed(openers[level:]), text[first:start]))
         yield head, b"".join((text[end:last], *closers[level:]))
 
 
-class _Layout:
+class _Indentation:
     """Finds lines of code that are indented `width` at most. Failing that, the text's start or end."""
 
     def __init__(self, text: bytes, continues: bytes) -> None:

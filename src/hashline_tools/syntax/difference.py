@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..text.affixes import common_prefix, common_suffix
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """Whole lines `before[start:old_end]` became `after[start:new_end]`."""
 
     before: bytes
@@ -15,7 +15,7 @@ class Change(NamedTuple):
     new_end: int
 
     @classmethod
-    def between(cls, before: bytes, after: bytes) -> "Change":
+    def between(cls, before: bytes, after: bytes) -> "Difference":
         start = before.rfind(b"\n", 0, common_prefix(before, after)) + 1
         tail = common_suffix(before, after, start)
         old_end, new_end = len(before) - tail, len(after) - tail
@@ -31,6 +31,11 @@ class Change(NamedTuple):
     @property
     def new(self) -> bytes:
         return self.after[self.start : self.new_end]
+
+    def balance(self, opener: bytes, closer: bytes) -> int:
+        """How many more of these brackets the new lines leave open than the old ones did."""
+        old, new = self.old, self.new
+        return new.count(opener) - new.count(closer) - old.count(opener) + old.count(closer)
 
 
 def _starts_line(text: bytes, offset: int) -> bool:

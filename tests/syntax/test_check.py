@@ -4,8 +4,8 @@ import warnings
 
 import pytest
 
-from hashline_tools.syntax.change import Change
-from hashline_tools.syntax.check import new_error, valid_nearby, whole_file_error
+from hashline_tools.syntax.check import new_error
+from hashline_tools.syntax.difference import Difference
 from hashline_tools.syntax.languages import language_of
 
 # Each valid file is a head, a unit that repeats with a new number for `%`, and a tail.
@@ -33,6 +33,12 @@ FILES = {
     "a.rb": ("class A\n", "  def f%\n    a = b(1)\n    c\n  rescue E\n    d\n  end\n", "end\n"),
     "a.php": ("<?php\n", "function f%() {\n  $a = b(1);\n  c();\n}\n", ""),
     "a.sh": ("", "f%() {\n  if a; then\n    b=(1)\n    c\n  else\n    d\n  fi\n}\n", ""),
+    "a.kt": ("class A {\n", "  fun f%() {\n    val a = b(1)\n    c()\n  }\n", "}\n"),
+    "a.swift": ("class A {\n", "  func f%() {\n    let a = b(1)\n    c()\n  }\n", "}\n"),
+    "a.scala": ("class A {\n", "  def f%() = {\n    val a = b(1)\n    c()\n  }\n", "}\n"),
+    "a.dart": ("class A {\n", "  void f%() {\n    var a = b(1);\n    c();\n  }\n", "}\n"),
+    "a.lua": ("", "function f%()\n  repeat\n    a = b(1)\n  until c()\nend\n", ""),
+    "a.css": ("", ".a% {\n  b: c(1);\n  d: e;\n}\n", ""),
     "a.toml": ("", '[t%]\na = "(1)"\nb = [\n  2,\n  3,\n]\n', ""),
     "a.yaml": ("jobs:\n", '  j%:\n    a: "(1)"\n    b:\n      - c: 2\n        d: 3\n    e: |\n      text\n', ""),
     "a.json": ("{\n", '  "k%": ["(1)"],\n', '  "z": 0\n}\n'),
@@ -60,8 +66,9 @@ def test_valid_edit_is_silent_and_takes_the_fast_path(path):
     after, _ = edited(before, "(7)")
     assert check(path, before, after) is None
     assert check(path, "", after) is None
-    change = Change.between(before.encode(), after.encode())
-    assert valid_nearby(language_of(path, b"").key, change) == (path != "a.json")
+    change = Difference.between(before.encode(), after.encode())
+    language = language_of(path, b"")
+    assert bool(language.shortcut and language.shortcut(language, change)) == (path != "a.json")
 
 
 @pytest.mark.parametrize("path", FILES)
@@ -81,7 +88,7 @@ def test_old_error_is_not_reported_again(path):
 @pytest.mark.parametrize("path", [path for path in FILES if path != "a.json"])
 def test_fast_path_hides_nothing_that_the_plain_path_finds(path):
     rng = random.Random(path)
-    key, before = language_of(path, b"").key, sample(path, units=16)
+    language, before = language_of(path, b""), sample(path, units=16)
     fast = 0
     for _ in range(250):
         lines = before.splitlines(keepends=True)
@@ -89,11 +96,19 @@ def test_fast_path_hides_nothing_that_the_plain_path_finds(path):
         line, cut = lines[at], rng.randrange(len(lines[at]))
         choices = [[], [line, line], [rng.choice(lines)], [rng.choice(lines), line], [" " + line], [line[1:]]]
         lines[at : at + rng.choice((1, 1, 2))] = rng.choice([*choices, [line[:cut] + line[cut + 1 :]]])
-        change = Change.between(before.encode(), "".join(lines).encode())
-        if valid_nearby(key, change):
+        change = Difference.between(before.encode(), "".join(lines).encode())
+        if language.shortcut(language, change):
             fast += 1
-            assert whole_file_error(key, change) is None, (change.old, change.new)
+            assert language.checker(language, change) is None, (change.old, change.new)
     assert fast >= 10
+
+
+@pytest.mark.parametrize("key", ["b", '"b"', "'b'", r'"\u0062"', "b.y", "c"])
+def test_toml_fast_path_sees_a_clash_further_down(key):
+    before = "[a]\nx = 1\n" + sample("a.toml") + "[a.b]\ny = 2\n"
+    after, language = before.replace("x = 1\n", f"x = 1\n{key} = 3\n"), language_of("a.toml", b"")
+    assert language.shortcut(language, Difference.between(before.encode(), after.encode())) == (key == "c")
+    assert (check("a.toml", before, after) is None) == (key == "c")
 
 
 def test_code_between_two_long_strings_is_not_taken_for_text():
@@ -105,11 +120,11 @@ def test_change_is_the_smallest_run_of_whole_lines():
     rng = random.Random(0)
     for _ in range(2000):
         before, after = (bytes(rng.choices(b"a\n", k=rng.randrange(9))) for _ in "ab")
-        _, _, start, old_end, new_end = change = Change.between(before, after)
+        _, _, start, old_end, new_end = change = Difference.between(before, after)
         assert before[:start] + change.new + before[old_end:] == after
         assert start <= min(old_end, new_end) and before[:start][-1:] in (b"", b"\n")
     long = b"line\n" * 5000
-    assert Change.between(long + b"a b\n" + long, long + b"a c\n" + long)[2:] == (25000, 25004, 25004)
+    assert Difference.between(long + b"a b\n" + long, long + b"a c\n" + long)[2:] == (25000, 25004, 25004)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +145,28 @@ def test_change_is_the_smallest_run_of_whole_lines():
         ("tsconfig.json", "[1]", "/* a\n*/ [1 2]", (1, "expecting ',' delimiter")),
         ("a.toml", "a = 1\n", "a = 1\na = 2\n", (1, "cannot overwrite a value")),
         ("a.yaml", "a: 1\nb: 2\n", "a: 1\n b: 2\n", (1, "mapping values are not allowed in this context")),
+        (
+            "a.yaml",
+            "a: |\n  {{ b }}\nc: 1\n",
+            "a: |\n  {{ b }}\nc: 1: 2\n",
+            (2, "mapping values are not allowed in this context"),
+        ),
+        ("x.ipynb", '[\n "a"\n]\n', '[\n "a"\n "b"\n]\n', (2, "expecting ',' delimiter")),
+        ("a.xml", "", "<a>\n<b>\n</a>\n", (2, "mismatched tag")),
+        ("a.php", "", "<p>\n<?php if ($a): ?>\n<?= f($b)) ?>\n<?php endif ?>", (2, 'unexpected ")"')),
+        ("a.vue", "", "<p>(</p>\n<script>\nf(a));\n</script>\n", (2, 'unexpected ")"')),
+        # One tag of a pair.
+        ("a.tsx", "a = (\n<div>\n</div>);\n", "a = (\n<section>\n</div>);\n", (1, "the closing tag does not match")),
+        ("a.jsx", "", "a = <>b</i>;\n", (0, "the closing tag does not match")),
+        ("a.html", "<div>\n<p>a\n</div>\n", "<main>\n<p>a\n</div>\n", (0, 'unexpected "</div>"')),
+        ("a.svelte", "<A>\n<b>c</b>\n</A>\n", "<A>\n<b>c\n</A>\n", (1, 'missing "</b>"')),
+        # A method outside its class.
+        ("A.java", "class A {\n}\n", "class A {\n}\n    public void f() {\n    }\n", (2, "a method outside any class")),
+        ("a.cs", "", "namespace N {\nclass A {}\npublic void F() {}\n}\n", (2, "a method outside any class")),
+        ("a.cs", "", "namespace N;\nclass A {}\npublic void F() {}\n", (2, "a method outside any class")),
+        ("a.rs", "", "impl A {}\nfn f(&self) {}\n", (1, "a method outside any impl")),
+        ("a.kt", "", "class A\noverride fun f() {}\n", (1, "a method outside any class")),
+        ("a.ts", "", "class A {}\nf(a) {\n}\n", (1, 'missing ";"')),
     ],
 )
 def test_messages(path, before, after, expected):
@@ -153,10 +190,44 @@ def test_messages(path, before, after, expected):
         ("a.json", "9" * 5000),
         ("a.yaml", "a: !Ref b\n---\nc: !!js d\n"),
         ("a.md", "```\n("),
+        ("a.tsx", 'const T = () => <a href="/s?q=1&page=2">Terms & Conditions，&c</a>;\n'),
+        ("a.jsx", "a = <b.C>R&D {d && e}</b.C>;\n"),
+        ("a.ts", "r = sql<{id: number}>`select 1`;\nm = await load<typeof import('./m')>();\n"),
+        ("a.tsx", "A = styled.div<{ a: B<C>; f: () => void }>`\n  b: ${(p) => p.a};\n`;\nc = <b>`</b>;\n"),
+        ("a.tsx", "type A = <\n  const T,\n>(a: T) => T;\n"),
+        ("application.yml", "a: 1\nversion: @project.version@\n"),
+        ("a.yaml", '{{- if .A }}\nb: {{ include "c" . }}-d\ne:\n  {{- toYaml .F | nindent 2 }}\n{{- end }}\n'),
+        ("a.yaml", "a:\n{% if b %}\n  - c\n{% else %}\n  d: e\n{% endif %}\n"),
+        ("a.toml", 'a = {\n  b = "\\e",\n  c = 07:32,\n}\n'),
+        ("a.xml", '<?xml version="1.0" encoding="GBK"?>\n<a b:c="中">&nbsp;</a>\n'),
+        ("A.java", "int f() { return 1; }\nvoid main() {}\n"),
+        ("a.cs", "F();\nvoid F() {}\n"),
+        ("a.kt", "interface A { fun f() }\nfun `甲，乙`() {}\n"),
+        ("a.swift", "func f(@Builder<A> b: () -> C) {}\n"),
+        ("a.php", "<h1>It's <?= $a // b ?></h1>\n<?php foreach ($a as $b): echo '?>'; endforeach ?>\n"),
+        ("a.sh", "echo 你好，世界\n"),
+        ("a.js", "// 甲，乙\na = '甲，乙' + `（${b}）` + /，/;\n"),
+        ("header.html", "<body>\n<div>\n"),
     ],
 )
 def test_valid_code_that_a_parser_dislikes(path, after):
     assert check(path, "", after) is None
+
+
+@pytest.mark.parametrize("path", [path for path in FILES if not path.endswith(("sh", "toml", "yaml", "json", "css"))])
+@pytest.mark.parametrize("typed", ["(a，b)", "（1）", "(“a”)"])
+def test_full_width_punctuation(path, typed):
+    before = sample(path)
+    after, line = edited(before, typed)
+    found, message = check(path, before, after)
+    assert found == line and any(mark in message for mark in "，（）“”")
+
+
+def test_an_unsure_grammar_needs_an_odd_bracket_to_doubt_a_long_change():
+    short, long = "int a = = 1;\n", "int a = = 1;\n" + "int b;\n" * 40
+    assert check("a.c", "", short)[0] == 0
+    assert check("a.c", "", long) is None
+    assert check("a.c", "", long + "}\n") == (41, 'unmatched "}"')
 
 
 def test_no_python_warning_escapes():

@@ -1,0 +1,1 @@
+"""Code for one language or format, reached only through its record in `languages`."""

@@ -1,0 +1,1 @@
+"""What is done alike in every language that has an ast-grep grammar."""
