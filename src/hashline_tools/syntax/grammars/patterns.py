@@ -1,0 +1,106 @@
+"""Matches a search pattern. A grammar reads a fragment rightly only in its place, so each likely place is tried."""
+
+import re
+from functools import lru_cache
+
+from ast_grep_py import Rule, SgNode
+
+from ..isolation import safely
+from ..records import Grammar, Language
+from ..structural import VARIABLE, BadPattern, Match
+from .flaws import parse_errors
+from .tree import Tree, exact_tree, grammar_of
+
+_TEXT = re.compile("content|fragment|text|comment|chars")
+_CONTROL = re.compile(r"(?:if|for|foreach|while|switch|using|lock)\b")  # no method is meant by `if (a) {}`
+
+
+def find(language: Language, pattern: str, source: bytes) -> list[Match]:
+    return safely((pattern.encode(), source), _find, language, pattern, source)
+
+
+def _find(language: Language, pattern: str, source: bytes) -> list[Match]:
+    grammar = grammar_of(language)
+    if pattern.isidentifier():  # a grammar has many kinds of name, and all are meant
+        tree = exact_tree(grammar, source)
+        words = tree.root.find_all(regex=rf"\A{pattern}\z")
+        nodes = [node for node in words if node.is_leaf() and not _TEXT.search(node.kind())]
+    elif readings := _readings(grammar, pattern):
+        tree = exact_tree(grammar, source)
+        nodes = tree.root.find_all(any=readings)
+    else:
+        raise BadPattern(
+            f"The pattern is not one whole expression, statement or definition in {language.name}. "
+            "Close its brackets and give a definition its body. $NAME stands for one node "
+            "and $$$NAME for several, as in f($A, $$$REST)."
+        )
+    names = {name for variable in re.findall(VARIABLE, pattern) if (name := variable.lstrip("$")) and name[0] != "_"}
+    found = {}
+    for node in nodes:
+        start, end = tree.tight_span(node)
+        found[start, end] = Match(start, end, {name: _group(tree, node, name) or (start, start) for name in names})
+    return list(found.values())
+
+
+def _group(tree: Tree, match: SgNode, name: str) -> tuple[int, int] | None:
+    nodes = [single] if (single := match.get_match(name)) else match.get_multiple_matches(name)
+    return (tree.span(nodes[0])[0], tree.tight_span(nodes[-1])[1]) if nodes else None
+
+
+@lru_cache(maxsize=64)
+def _readings(grammar: Grammar, pattern: str) -> list[Rule]:
+    """A rule for each sort of node that the pattern can be."""
+    # ast-grep too makes letters of the dollars before it parses.
+    lettered = re.sub(VARIABLE, lambda variable: variable[0].replace("$", "_"), pattern)
+    rules: list[Rule] = [
+        {"pattern": {"context": context % pattern, "selector": kind, "strictness": "smart"}}
+        for kind, context in _kinds(grammar, lettered).items()
+    ]
+    if not rules and _kinds(grammar, pattern):
+        # As in PHP's `$A = 1`, it parses only with its dollars. ast-grep then matches it by its parts.
+        rules = [{"pattern": pattern.removesuffix(";")}]
+    return [rule for rule in rules if _compiles(grammar, rule)]
+
+
+def _kinds(grammar: Grammar, code: str) -> dict[str, str]:
+    """The kinds of node that the code can be, each with a context in which it is the first of that kind."""
+    found: dict[str, str] = {}
+    fragment = code.encode()
+    for context in grammar.contexts if code else ():
+        tree, start = Tree(grammar, context.encode() % fragment), context.index("%s")
+        place = start, start + len(fragment)
+        node = _innermost(tree, place)
+        if (
+            node
+            and all(_is_excused(tree, error) for error in parse_errors(tree.root))
+            and not (_CONTROL.match(code) and (node.child(0) or node).is_named() and node.field("name"))
+            and tree.tight_span(tree.find(node.kind())[0]) == place
+        ):
+            found.setdefault(node.kind(), context)
+    return found
+
+
+def _compiles(grammar: Grammar, rule: Rule) -> bool:
+    try:
+        Tree(grammar, b"").root.matches(**rule)
+    except RuntimeError:
+        return False
+    return True
+
+
+def _is_excused(tree: Tree, error: SgNode) -> bool:
+    """A variable may stand where no name can, as for the statements of a block."""
+    start, end = tree.span(error)
+    text = tree.source[start:end] or b"".join(tree.source[:start].split()[-1:])
+    return (start < end or error.kind() == ";") and re.fullmatch(rb"[{(]?_[A-Z0-9_]++", text) is not None
+
+
+def _innermost(tree: Tree, place: tuple[int, int]) -> SgNode | None:
+    """The innermost named node that spans just this place."""
+    found, nodes = None, tree.root.named_children()
+    while nodes:
+        node = nodes.pop()
+        start, end = tree.tight_span(node)
+        if start <= place[0] and place[1] <= end:
+            found, nodes = node if (start, end) == place else None, node.named_children()
+    return found
