@@ -201,6 +201,8 @@ def test_messages(path, before, after, expected):
         ("a.toml", 'a = {\n  b = "\\e",\n  c = 07:32,\n}\n'),
         ("a.xml", '<?xml version="1.0" encoding="GBK"?>\n<a b:c="中">&nbsp;</a>\n'),
         ("A.java", "int f() { return 1; }\nvoid main() {}\n"),
+        ("a.js", 'a = <label class="b" for={c} />;\n'),
+        ("a.c", '#define A "\\\n  https://b \\\n"\nint c;\n'),
         ("a.cs", "F();\nvoid F() {}\n"),
         ("a.kt", "interface A { fun f() }\nfun `甲，乙`() {}\n"),
         ("a.swift", "func f(@Builder<A> b: () -> C) {}\n"),
@@ -223,7 +225,7 @@ def test_full_width_punctuation(path, typed):
     assert found == line and any(mark in message for mark in "，（）“”")
 
 
-def test_an_unsure_grammar_needs_an_odd_bracket_to_doubt_a_long_change():
+def test_only_the_brackets_of_a_long_change_to_c_are_checked():
     short, long = "int a = = 1;\n", "int a = = 1;\n" + "int b;\n" * 40
     assert check("a.c", "", short)[0] == 0
     assert check("a.c", "", long) is None

@@ -542,6 +542,7 @@ def test_whole_lines(path, source, expected):
         ("a.js", "a();\n\n/**\n * Doc.\n */\n\nfunction f() {}", "f 3-7"),
         ("a.js", "a(); // about a\nfunction f() {}", "f 2-2"),
         ("a.js", "// Copyright A\n/** Doc. */\nfunction f() {}", "f 2-3"),
+        ("a.lua", "a()\n--[[ Doc. ]]--\nfunction f() end", "f 2-3"),
         ("a.sh", "#!/bin/sh\n# Runs.\nrun() { a; }", "run 2-3"),
         ("a.py", "# Copyright A\ndef f(): pass", "f 2-2"),
         ("a.py", "def f():\n    a\n    # about a\ndef g(): pass", "f 1-2|g 4-4"),

@@ -32,6 +32,11 @@ class Difference(NamedTuple):
     def new(self) -> bytes:
         return self.after[self.start : self.new_end]
 
+    def unseen_lines(self) -> int:
+        """How many of the new lines are not among the old ones."""
+        old = set(self.old.split(b"\n"))
+        return sum(line not in old for line in self.new.split(b"\n"))
+
     def balance(self, opener: bytes, closer: bytes) -> int:
         """How many more of these brackets the new lines leave open than the old ones did."""
         old, new = self.old, self.new

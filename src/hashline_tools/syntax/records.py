@@ -87,8 +87,10 @@ class Grammar(NamedTuple):
     strings: str = ""
     interpolations: str = ""
     strays: tuple[Stray, ...] = ()
-    trusted_lines: int | None = None
-    """For one that rejects some valid code: with more new lines, an error counts only beside an odd bracket."""
+    trusted: bool = True
+    """False if it rejects so much valid code that its errors count only where a bracket or quote is odd too."""
+    most_new_lines: int | None = None
+    """In more new lines than these it is likelier to misread than to find a mistake, so it is not asked."""
     extract: Lazy | None = None
     """Gives the part of a file that the grammar is to read. No byte changes place."""
     bridge: Lazy | None = None

@@ -11,7 +11,7 @@ from ..isolation import safely
 from ..positions import Lines, blank, word
 from ..records import Definition, Error, Language
 
-_REST_OF_DIRECTIVE = rb"(?:[^\n\\/]++|\\\n?|//.*|/\*(?s:.*?)(?:\*/|\Z)|/)*+"
+_REST_OF_DIRECTIVE = rb'(?:"(?:[^"\\\n]|\\(?s:.))*+"?|[^\n\\/"]++|\\\n?|//.*|/\*(?s:.*?)(?:\*/|\Z)|/)*+'
 _CONDITIONAL = re.compile(rb"\n[ \t]*+#[ \t]*+(if|el|endif)(%s)" % _REST_OF_DIRECTIVE)
 _TOKEN = re.compile(
     rb"""(?=[][(){}/"'\#]) (?:

@@ -3,6 +3,8 @@
 from ..grammars.gaps import Gap, bridged
 from ..positions import blank, word
 
+# A reserved word as a JSX attribute.
+_GAPS: tuple[Gap, ...] = ((rb"\s(class|for|default|in)=", word),)
 _TYPE_GAPS: tuple[Gap, ...] = (
     # Modifiers, as in `<in out T>` and `<const T>`; `export type * from`.
     (rb"[<,]\s*+((?:in +out|in|out|const) ++)(?=[A-Z]\w*+\s*+(?:[,>=]|extends\b))", blank),
@@ -15,9 +17,13 @@ _TYPE_GAPS: tuple[Gap, ...] = (
 
 
 def bridge(source: bytes) -> bytes:
-    """The grammars take any `&` in JSX for an entity. Everywhere else, `|` fits where `&` does."""
-    return source.replace(b"&", b"|")
+    return _bridged(source, _GAPS)
 
 
 def bridge_types(source: bytes) -> bytes:
-    return bridged(bridge(source), _TYPE_GAPS)
+    return _bridged(source, _TYPE_GAPS)
+
+
+def _bridged(source: bytes, gaps: tuple[Gap, ...]) -> bytes:
+    """The grammars take any `&` in JSX for an entity. Everywhere else, `|` fits where `&` does."""
+    return bridged(source.replace(b"&", b"|"), gaps)

@@ -89,6 +89,8 @@ class Extents:
         if line and first == lines.starts[line] and self._is_hidden_attribute(line - 1):
             offset = lines.starts[line - 1]
         while (comment := self._comment_ending(end := before_space(source, offset))) is not None:
+            if not self._starts_line(comment):  # it may follow another on its line
+                comment = self._comments.get(before_space(source, comment), comment)
             apart = source.count(b"\n", end, offset) > 1
             if (
                 comment < self._top

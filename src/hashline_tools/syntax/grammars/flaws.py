@@ -44,7 +44,10 @@ def valid_nearby(language: Language, difference: Difference) -> bool:
 
 def new_error(language: Language, difference: Difference, excuse: Excuse | None = None) -> Error | None:
     """`excuse` tells the flaws that valid code may have."""
-    return safely((difference.before, difference.after), _new_error, grammar_of(language), difference, excuse)
+    grammar = grammar_of(language)
+    if grammar.most_new_lines and difference.unseen_lines() > grammar.most_new_lines:
+        return None
+    return safely((difference.before, difference.after), _new_error, grammar, difference, excuse)
 
 
 def parse_errors(root: SgNode) -> list[SgNode]:
@@ -61,8 +64,7 @@ def _new_error(grammar: Grammar, difference: Difference, excuse: Excuse | None) 
     before, after, start, old_end, new_end = difference
     flaws = _flaws(grammar, after, excuse)
     odd = any(difference.balance(*pair) for pair in _BRACKETS) or (after.count(b'"') - before.count(b'"')) % 2
-    trusted = grammar.trusted_lines is None or after.count(b"\n", start, new_end) < grammar.trusted_lines
-    fresh = [flaw for flaw in flaws if flaw.certain or trusted or odd]
+    fresh = [flaw for flaw in flaws if flaw.certain or grammar.trusted or odd]
     if not fresh:
         return None
     old = _flaws(grammar, before, excuse)
