@@ -1,6 +1,6 @@
 """How good the syntax warning and the outline are on real code: `python -m benchmarks.syntax_quality`.
 
-Needs `pip`, `npm` and Debian 12's `apt`. docs/languages.md explains the columns.
+Needs `pip`, `npm` and Debian 12's `apt` with its `deb-src` lists. docs/languages.md explains the columns.
 """
 
 import argparse

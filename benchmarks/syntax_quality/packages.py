@@ -16,29 +16,56 @@ BUILD_OPTIONS = {"WANDB_BUILD_UNIVERSAL": "true", "WANDB_BUILD_SKIP_GPU_STATS": 
 
 # The rules were written against these.
 DEVELOPMENT = {
-    ("pip", "ansible-core"): "2.15.0 2.16.0",
-    ("pip", "dask-kubernetes"): "2023.10.0 2024.9.0",
-    ("pip", "flet-charts"): "1.0.5",
-    ("pip", "libcst"): "1.1.0 1.4.0",
-    ("pip", "psutil"): "5.9.0 5.9.5 6.0.0 7.0.0",
-    ("pip", "pydantic"): "2.8.0 2.9.0 2.10.0",
-    ("pip", "pythondata-cpu-vexriscv"): "1.0.1.post407",
-    ("pip", "pythonnet"): "3.0.1 3.0.3 3.0.5",
-    ("pip", "sphinx"): "7.0.0 8.1.3",
-    ("pip", "wandb"): "0.19.0 0.19.6",
+    ("apt", "dracut-core"): "bookworm",
+    ("apt", "git-extras"): "bookworm",
+    ("apt", "luarocks"): "bookworm",
+    ("apt", "prosody"): "bookworm",
     ("npm", "@hydro-sdk/hydro-sdk"): "0.0.1-nightly.464",
     ("npm", "@tanstack/react-router"): "1.100.0 1.120.3",
     ("npm", "@wordpress/block-library"): "9.22.0 9.32.0",
     ("npm", "bats"): "1.5.0 1.9.0 1.13.0",
     ("npm", "buefy"): "0.9.20 0.9.29 3.1.0",
     ("npm", "carbon-components-svelte"): "0.80.0 0.89.4",
+    ("npm", "element-ui"): "2.13.0 2.15.14",
     ("npm", "expo-modules-core"): "1.11.0 2.0.0",
     ("npm", "react-native"): "0.76.0 0.78.0",
     ("npm", "rxjs"): "7.5.6 7.8.2",
-    ("apt", "luarocks"): "bookworm",
+    ("pip", "ansible-core"): "2.15.0 2.16.0",
+    ("pip", "dask-kubernetes"): "2023.10.0 2024.9.0",
+    ("pip", "flet-charts"): "1.0.5",
+    ("pip", "libcst"): "1.1.0 1.4.0",
+    ("pip", "pillow"): "10.0.0 11.0.0",
+    ("pip", "psutil"): "5.9.0 5.9.5 6.0.0 7.0.0",
+    ("pip", "pydantic"): "2.8.0 2.9.0 2.10.0",
+    ("pip", "pythondata-cpu-vexriscv"): "1.0.1.post407",
+    ("pip", "pythonnet"): "3.0.1 3.0.3 3.0.5",
+    ("pip", "sphinx"): "7.0.0 8.1.3",
+    ("pip", "wandb"): "0.19.0 0.19.6",
 }
 # And never against these.
 HELD_OUT = {
+    ("apt source", "scala-parser-combinators"): "bookworm",
+    ("apt source", "scala-xml"): "bookworm",
+    ("apt", "composer"): "bookworm",
+    ("apt", "etckeeper"): "bookworm",
+    ("apt", "golang-github-gin-gonic-gin-dev"): "bookworm",
+    ("apt", "golang-github-prometheus-client-golang-dev"): "bookworm",
+    ("apt", "initramfs-tools-core"): "bookworm",
+    ("apt", "lua-penlight"): "bookworm",
+    ("apt", "lxc-templates"): "bookworm",
+    ("apt", "nmap-common"): "bookworm",
+    ("apt", "ruby-activerecord"): "bookworm",
+    ("npm", "@capacitor/android"): "5.0.0 7.0.0",
+    ("npm", "@sanity/ui"): "2.0.0 2.10.4",
+    ("npm", "@temporalio/core-bridge"): "1.9.0 1.11.0",
+    ("npm", "edge-js"): "19.3.0 26.1.0",
+    ("npm", "expo-updates"): "0.24.0 0.26.12",
+    ("npm", "jp.keijiro.osc-jack"): "2.0.0",
+    ("npm", "node-sass"): "4.14.1 9.0.0",
+    ("npm", "preact"): "10.15.0 10.25.0",
+    ("npm", "primevue"): "3.47.0 4.2.0",
+    ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
+    ("npm", "sveltestrap"): "5.0.6 5.11.3",
     ("pip", "django"): "4.2 5.1",
     ("pip", "flet-camera"): "1.0.5",
     ("pip", "flet-code-editor"): "1.0.5",
@@ -48,26 +75,7 @@ HELD_OUT = {
     ("pip", "flet-webview"): "1.0.5",
     ("pip", "molecule"): "6.0.0 24.12.0",
     ("pip", "nbconvert"): "7.16.4",
-    ("pip", "pillow"): "10.0.0 11.0.0",
-    ("pip", "pyspark"): "3.5.3",
-    ("npm", "@capacitor/android"): "5.0.0 7.0.0",
-    ("npm", "@sanity/ui"): "2.0.0 2.10.4",
-    ("npm", "@temporalio/core-bridge"): "1.9.0 1.11.0",
-    ("npm", "edge-js"): "19.3.0 26.1.0",
-    ("npm", "element-ui"): "2.13.0 2.15.14",
-    ("npm", "expo-updates"): "0.24.0 0.26.12",
-    ("npm", "jp.keijiro.osc-jack"): "2.0.0",
-    ("npm", "node-sass"): "4.14.1 9.0.0",
-    ("npm", "primevue"): "3.47.0 4.2.0",
-    ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
-    ("npm", "sveltestrap"): "5.0.6 5.11.3",
-    ("apt", "composer"): "bookworm",
-    ("apt", "dracut-core"): "bookworm",
-    ("apt", "git-extras"): "bookworm",
-    ("apt", "golang-github-gin-gonic-gin-dev"): "bookworm",
-    ("apt", "golang-github-prometheus-client-golang-dev"): "bookworm",
-    ("apt", "prosody"): "bookworm",
-    ("apt", "ruby-activerecord"): "bookworm",
+    ("pip", "psycopg2"): "2.9.5 2.9.10",
 }
 
 
@@ -80,14 +88,18 @@ def fetch(client: str, package: str, version: str) -> Path:
         partial.mkdir(parents=True)
         arguments = {
             "apt": ["download", "-qq", f"{package}/{version}"],
+            "apt source": ["source", "-qq", "--download-only", f"{package}/{version}"],
             "npm": ["pack", "--silent", "--ignore-scripts", f"{package}@{version}"],
             "pip": ["download", "--quiet", "--no-deps", "--no-binary", package, f"{package}=={version}"],
         }[client]
-        command = [shutil.which(client) or client, *arguments]
+        program = client.split()[0]
+        command = [shutil.which(program) or program, *arguments]
         subprocess.run(command, cwd=partial, check=True, stdout=subprocess.DEVNULL, env=os.environ | BUILD_OPTIONS)
         for deb in list(partial.glob("*.deb")):
             deb.with_suffix(".tar").write_bytes(subprocess.check_output(["dpkg-deb", "--fsys-tarfile", deb]))
             deb.unlink()
+        for packaging in [*partial.glob("*.dsc"), *partial.glob("*.debian.*")]:
+            packaging.unlink()
         partial.rename(folder)
     return next(folder.iterdir())
 
