@@ -10,7 +10,10 @@ from pathlib import Path
 
 from .trial import Trial
 
-PARTS = ("right_line", "concurrency", "kills", "faults", "races", "bad_input", "bad_files", "limits", "confinement")
+PARTS = (
+    *("right_line", "long_sessions", "concurrency", "kills", "faults", "races"),
+    *("bad_input", "bad_files", "limits", "scale", "confinement"),
+)
 
 
 def main() -> int:

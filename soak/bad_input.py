@@ -2,11 +2,14 @@
 
 import io
 import json
+import re
+import shutil
 import signal
 import struct
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -29,6 +32,7 @@ _FILES = {
 _PIECES = (
     *"#:.|-+*?\\()[]{}^$ \t\n\r\0\"'0179aPKé中😀\ud800\udc80\ufeff\u2028\x0c٣²İ",
     *("..", "\r\n", "12#PK", "start", "@@ -1 +1 @@", "9" * 30, "9" * 5000, "(?i)", "{9999}", "\\p{", "def", "A.f"),
+    *("$1", "$A", "$$$B", "f($A)", "# ... rest unchanged", "</parameter>", '["a","b"]'),
 )
 _SCALARS = (None, True, False, 0, -1, 1, 2, 257, 1 << 63, 10**5000, 0.5, 1e300, float("nan"), float("inf"), "", b"x")
 _ENCODINGS = (
@@ -39,7 +43,14 @@ _OPS = {
     "replace": ("pos", "end?", "lines"),
     "append": ("pos?", "lines"),
     "prepend": ("pos?", "lines"),
-    "replace_text": ("old_text", "new_text", "pos?", "end?", "at?"),
+    "replace_text": ("old_text", "new_text", "pos?", "end?", "at?", "all?"),
+    "replace_hits": ("id", "new_text", "skip?"),
+    "create_file": ("lines",),
+    "rename_file": ("to_file",),
+    "delete_file": (),
+    "delete": ("pos", "end?"),
+    "confirm": ("id",),
+    "": ("old_string", "new_string", "replace_all?"),
     "move": ("pos", "end?", "to?", "to_file?", "indent?"),
     "copy": ("pos", "end?", "to?", "to_file?", "indent?"),
     "wrap": ("pos", "end?", "indent?", "before?", "after?"),
@@ -48,7 +59,7 @@ _OPS = {
 _TOOLS = {
     "read": ("file_path", "offset?", "limit?", "raw?", "encoding?", "outline?", "symbol?"),
     "edit": ("file_path", "edits", "dry_run?"),
-    "grep": ("pattern", "path?", "glob?", "ignore_case?", "literal?", "context?", "limit?", "block?"),
+    "grep": ("pattern", "path?", "glob?", "ignore_case?", "literal?", "context?", "limit?", "block?", "structural?"),
     "hashline_read": ("path", "offset?", "limit?"),
     "hashline_edit": ("path", "revision", "operation", "start", "text"),
 }
@@ -121,6 +132,7 @@ class _Calls:
         self.rows = {name: session.read(name).lines for name in _FILES}
         self.pair = session.call("hashline_read", {"path": "a.py"}).data()
         self.file = "a.py"
+        self.ids = [session.grep("(e)").id]
 
     def arguments(self, tool: str) -> Any:
         self.file = "a.py" if tool == "hashline_edit" else self.random.choice(list(_FILES))
@@ -148,13 +160,25 @@ class _Calls:
         anchor = random.choice((row.anchor, row.anchor, row.anchor.lower(), f"{row.anchor}:{row.text}"))
         values: dict[tuple[str, ...], Any] = {
             ("file_path", "path"): self.file,
-            ("to_file",): random.choice(list(_FILES)),
+            ("to_file",): random.choice([*_FILES, "new/file.py", "a.py/x", "new/"]),
+            ("id",): random.choice(self.ids[-3:]),
+            ("skip",): [f"{self.file}:{anchor}"],
             ("pos", "end", "to"): anchor,
             ("at",): [anchor],
             ("lines", "before", "after"): [_text(random) for _ in range(random.randrange(3))],
             ("offset", "limit", "context", "indent"): random.randint(-1, 5),
-            ("raw", "outline", "dry_run", "ignore_case", "literal", "block"): random.random() < 0.7,
-            ("old_text", "pattern", "symbol"): random.choice((row.text[:5], _text(random))),
+            (
+                "raw",
+                "outline",
+                "dry_run",
+                "ignore_case",
+                "literal",
+                "block",
+                "structural",
+                "all",
+                "replace_all",
+            ): random.random() < 0.7,
+            ("old_text", "old_string", "pattern", "symbol"): random.choice((row.text[:5], _text(random))),
             ("encoding",): random.choice(_ENCODINGS),
             ("revision",): self.pair["revision"],
             ("operation",): random.choice(("replace", "insert_after")),
@@ -167,22 +191,29 @@ def _arguments(trial: Trial) -> None:
     cap_memory(1 << 30)
     random, root = trial.random, trial.folder()
     for _ in range(trial.size(150, 5000)):
+        shutil.rmtree(root)
+        root.mkdir()
         for name, data in _FILES.items():
             (root / name).write_bytes(data)
         session = Session(root, Config(recover=random.random() < 0.5, replace_text=random.random() < 0.5))
         calls = _Calls(random, session)
         for tool in random.choices(list(_TOOLS), (4, 12, 1, 1, 2), k=20):
-            arguments, before = calls.arguments(tool), [(root / name).read_bytes() for name in _FILES]
+            arguments, before = calls.arguments(tool), _tree(root)
             if random.random() < 0.05 and "too long" not in _shown(arguments):
                 arguments = _mutated(random, json.dumps(arguments, default=str))
             with survives(trial, f"arguments of {tool}", arguments):
                 result = session.call(tool, arguments)
                 json.dumps(result.data(), ensure_ascii=False).encode()
                 trial.counts["arguments: accepted"] += not result.is_error
+                calls.ids += re.findall(r'(?:"id":"|Search id: )(\w+)', result.text)
                 if result.is_error:
-                    same = before == [(root / name).read_bytes() for name in _FILES]
+                    same = before == _tree(root)
                     trial.require(same, "a refused call changed a file", _shown(arguments))
                     trial.require(result.text.startswith(f"[{result.code}] "), "a refusal has no code", result.text)
+
+
+def _tree(root: Path) -> dict[Path, bytes | None]:
+    return {path: path.read_bytes() if path.is_file() else None for path in root.rglob("*")}
 
 
 def _frames(trial: Trial) -> None:

@@ -22,10 +22,11 @@ def run(trial: Trial) -> None:
     each = trial.size(400, 10_000) // WORKERS
     _counter(trial, "8 processes", each, _by_anchor)
     _counter(trial, "8 processes, with recover", each, _by_anchor, recover=True)
-    _counter(trial, "8 processes, through hard links in two directories", each, _by_anchor, linked=True)
+    _counter(trial, "8 processes, through a symlink too", each, _by_anchor, linked=True)
     _counter(trial, "8 processes, with hashline_edit", each, _by_revision)
     _counter(trial, "8 threads on one session", each, _by_anchor, threads=True)
     _opposite_orders(trial, each)
+    _own_lines(trial, each)
 
 
 def _by_anchor(session: Session, name: str) -> ToolResult:
@@ -70,7 +71,7 @@ def _counter(
     root, names = _two_directories(trial)
     (root / names[0]).write_text(f"before\n{0:08}\nafter\n")
     if linked:
-        os.link(root / names[0], root / names[1])
+        os.symlink(root / names[0], root / names[1])
     session = Session(root, Config(recover=recover))
 
     def count_up(worker: int, own: Trial) -> int:
@@ -113,3 +114,23 @@ def _opposite_orders(trial: Trial, each: int) -> None:
     counts = [int((root / name).read_text().split()[1]) for name in names]
     trial.counts[f"{label}: increments in each file"] = min(counts)
     trial.require(counts == [each * WORKERS] * 2, f"{label}: an update was lost", counts)
+
+
+def _own_lines(trial: Trial, each: int) -> None:
+    """With `recover`, callers that share a file but no line never get in each other's way."""
+    root, label = trial.folder(), "8 processes on their own lines, with recover"
+    (root / "file.txt").write_text("".join(f"{worker} 0\n" for worker in range(WORKERS)))
+
+    def work(worker: int, own: Trial) -> None:
+        session = Session(root, Config(recover=True))
+        for number in range(1, each + 1):
+            op = {"op": "replace", "pos": session.read("file.txt").lines[worker].anchor, "lines": f"{worker} {number}"}
+            result = session.call("edit", {"file_path": "file.txt", "edits": [op]})
+            own.counts[f"{label}: edits"] += 1
+            own.require(not result.is_error, f"{label}: a call was refused", result.text)
+
+    in_children(trial, *(partial(work, worker) for worker in range(WORKERS)))
+    text = (root / "file.txt").read_text()
+    trial.require(
+        text == "".join(f"{worker} {each}\n" for worker in range(WORKERS)), f"{label}: an update was lost", text
+    )

@@ -29,6 +29,7 @@ def _workspace(trial: Trial) -> tuple[Path, Path]:
     canary.mkdir()
     for directory, text in (root, "word\n"), (root / "sub", "word\n"), (canary, _SECRET), (home, _SECRET):
         (directory / "a.txt").write_text(text)
+    (canary / "CANARY.txt").touch()  # a name, too, must not be given away
     links = {"out": str(canary), "up": "..", "loop": "loop", "via": "loop/../out", "file": f"{canary}/a.txt"}
     for name, target in links.items():
         (root / name).symlink_to(target)
@@ -39,18 +40,24 @@ def _workspace(trial: Trial) -> tuple[Path, Path]:
 
 def _paths(trial: Trial) -> None:
     random, (root, canary) = trial.random, _workspace(trial)
-    session = Session(root)
+    outside = _all_outside(root)
 
     def path(parts: tuple[str, ...] = _PARTS) -> str:
         chosen = "/".join(random.choices(parts, k=random.randint(1, _MOST_PARTS)))
         return random.choice(("", "", f"{root}/", f"{canary}/")) + chosen.lstrip("/")
 
-    for _ in range(trial.size(400, 10_000)):
-        name, pos = path(), session.read("a.txt", limit=1).lines[0].anchor
+    for _ in range(trial.size(250, 5000)):
+        session, name = Session(root), path()
+        pos, search = session.read("a.txt", limit=1).lines[0].anchor, session.grep("word").id
         for tool, arguments in (
+            ("edit", {"edits": [{"op": "replace_hits", "id": search, "new_text": "x"}]}),
+            ("edit", {"file_path": name, "edits": [{"op": "create_file", "lines": ["x"]}]}),
+            ("edit", {"file_path": "a.txt", "edits": [{"op": "rename_file", "to_file": name}]}),
+            ("edit", {"file_path": name, "edits": [{"op": "rename_file", "to_file": "taken"}]}),
             ("read", {"file_path": name}),
             ("edit", {"file_path": name, "edits": [{"op": "append", "lines": ["x"]}]}),
             ("edit", {"file_path": "a.txt", "edits": [{"op": "copy", "pos": pos, "to_file": name}]}),
+            ("edit", {"file_path": name, "edits": [{"op": "delete_file"}]}),
             ("hashline_read", {"path": name}),
             ("grep", {"pattern": "word", **random.choice(({"path": name}, {"glob": path(_PARTS + _GLOBS)}))}),
         ):
@@ -58,8 +65,18 @@ def _paths(trial: Trial) -> None:
                 result = session.call(tool, arguments)
                 trial.counts["calls with a hostile path or glob: allowed, inside the root"] += not result.is_error
                 trial.require("CANARY" not in result.text, "a call read outside the root", arguments)
-    outside = [(directory / "a.txt").read_text() for directory in (canary, canary.parent)], os.listdir(canary)
-    trial.require(outside == ([_SECRET] * 2, ["a.txt"]), "a call wrote outside the root", outside)
+                if tool == "edit" and not result.is_error and result.value.changed:
+                    trial.require(_all_outside(root) == outside, "a call wrote outside the root", arguments)
+                    session.edit(result.value.files[0].path, [{"op": "undo"}])
+    trial.require(_all_outside(root) == outside, "a call wrote outside the root")
+
+
+def _all_outside(root: Path) -> dict[str, bytes | None]:
+    found: dict[str, bytes | None] = {}
+    for directory, inner, names in os.walk(root.parents[_MOST_PARTS + 1]):
+        inner[:] = [name for name in inner if Path(directory, name) != root]
+        found |= {directory: None, **{f"{directory}/{name}": Path(directory, name).read_bytes() for name in names}}
+    return found
 
 
 def _flags(trial: Trial) -> None:

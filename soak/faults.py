@@ -51,7 +51,7 @@ def _room_for(size: int, root: Path, mounted: bool) -> Iterator[None]:
 
 
 def _full_disk(trial: Trial) -> None:
-    """One call grows two files, each either renamed or written in place, with a random amount of room."""
+    """One call grows two files, some of them hard links, with a random amount of room."""
     root, random = trial.folder(), trial.random
     with _mounted(root, "-t", "tmpfs", "-o", f"size={_DISK_BYTES}", "tmpfs") as mounted:
         trial.notes.append("full disk: " + ("a small tmpfs" if mounted else "RLIMIT_FSIZE, as mounting is not allowed"))
@@ -171,7 +171,7 @@ def _damaged_store(trial: Trial) -> None:
 
 def _damage(trial: Trial, path: Path) -> None:
     random = trial.random
-    if path.is_file() and random.random() < 0.6:
+    if path.is_file() and path.stat().st_size and random.random() < 0.6:
         data = path.read_bytes()
         at = random.randrange(len(data))
         path.write_bytes(data[:at] + random.choice((b"", random.randbytes(1) + data[at + 1 :], random.randbytes(99))))

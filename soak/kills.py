@@ -1,110 +1,157 @@
-"""Promise 3: a process that is killed, or interrupted as by Ctrl-C, at a random moment loses nothing."""
+"""Promise 3: whenever a process is killed or signalled, a call on several files is made whole or not at all.
+
+A child makes one call after another. Each moves a line between two files, edits a third through `replace_hits`,
+renames a fourth, creates a file and deletes the one that the call before created.
+"""
 
 import os
+import shutil
 import signal
+import subprocess
 import time
+from contextlib import suppress
 from itertools import count, cycle, islice
 from pathlib import Path
 from typing import NoReturn
 
 from hashline_tools import Session
+from hashline_tools.hosts.store import DiskStore
 
 from .trial import Trial
 
-# Several buffers long, so that a write in place can be cut short.
-_BODY = b"".join(b"body %d %s\n" % (number, b"." * 200) for number in range(5000))
+_BODY = b"".join(b"body %d %s\n" % (number, b"." * 200) for number in range(1000))
 _STOCK = 500
-_KINDS = ("plain file", "hard-linked file", "move between files", "move between hard-linked files")
+Tree = dict[str, bytes]
 
 
 def run(trial: Trial) -> None:
-    seconds = {kind: _one_edit_takes(trial, kind) for kind in _KINDS}
-    for number, times in (signal.SIGKILL, trial.size(100, 1000)), (signal.SIGINT, trial.size(60, 1000)):
-        for kind in islice(cycle(_KINDS), times):
-            _kill_one(trial, kind, number, trial.random.uniform(0, 3 * seconds[kind]))
+    root = trial.folder()
+    subprocess.run(["git", "init", "-q", root / "git", "--bare"], check=True)
+    seconds = {several: _one_call_takes(root / "work", several) for several in (True, False)}
+    signals = islice(cycle((signal.SIGINT, signal.SIGTERM)), trial.size(40, 1000))
+    rounds = [(number, True) for number in (*[signal.SIGKILL] * trial.size(80, 1000), *signals)]
+    for number, several in rounds + [(signal.SIGKILL, False)] * trial.size(20, 300):
+        _stop_one(trial, root / "work", number, several, trial.random.uniform(0, 2.5 * seconds[several]))
 
 
-def _version(name: str, edits: int) -> bytes:
-    """Each edit puts a line at the top of target.txt. A move takes it from the top of source.txt."""
-    numbers = range(edits, _STOCK) if name == "source.txt" else reversed(range(edits))
-    return b"".join(b"line %d\n" % number for number in numbers) + _BODY
+def _version(calls: int, several: bool) -> Tree:
+    target = {"target.txt": b"".join(b"line %d\n" % number for number in reversed(range(calls))) + _BODY}
+    others = {
+        "a/source.txt": b"".join(b"line %d\n" % number for number in range(calls, _STOCK)) + _BODY,
+        "b/counter.txt": b"count %d\n" % calls,
+        f"b/renamed {calls}.bin": b"\0binary",
+        f"c/made {calls}.txt": b"made\n",
+    }
+    return {**target, **others} if several else target
 
 
-def _prepare(trial: Trial, kind: str) -> tuple[Session, list[Path]]:
-    root = trial.directory / kind
-    root.mkdir(exist_ok=True)
-    files, session = [root / "target.txt", root / "source.txt"][: 1 + ("move" in kind)], Session(root)
-    for file in files:
-        file.write_bytes(_version(file.name, 0))
-        if "hard-linked" in kind and file.stat().st_nlink == 1:
-            os.link(file, trial.directory / f"{kind} {file.name}")
-        session.read(file, limit=1)
-    return session, files
+def _prepare(root: Path, several: bool) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    for name, data in _version(0, several).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+    (root.parent / "cache").unlink(missing_ok=True)
+    os.link(root / "target.txt", root.parent / "cache")
 
 
-def _edit(session: Session, kind: str, number: int) -> None:
-    if "move" in kind:
-        pos = session.read("source.txt", limit=1).lines[0].anchor
-        session.edit("source.txt", [{"op": "move", "pos": pos, "to_file": "target.txt", "to": "start"}])
-    else:
-        session.edit("target.txt", [{"op": "prepend", "lines": [f"line {number}"]}])
+def _call(session: Session, number: int, several: bool, ready: int | None = None) -> None:
+    edits: list[dict[str, object]] = [{"op": "prepend", "file_path": "target.txt", "lines": [f"line {number}"]}]
+    if several:
+        pos = session.read("a/source.txt", limit=1).lines[0].anchor
+        made, renamed = session.read(f"c/made {number}.txt").path, f"b/renamed {number}.bin"
+        edits = [
+            {"op": "move", "file_path": "a/source.txt", "pos": pos, "to_file": "target.txt", "to": "start"},
+            {"op": "replace_hits", "id": session.grep(r"[0-9]+", "b/counter.txt").id, "new_text": str(number + 1)},
+            {"op": "rename_file", "file_path": renamed, "to_file": f"b/renamed {number + 1}.bin"},
+            {"op": "create_file", "file_path": f"c/made {number + 1}.txt", "lines": ["made"]},
+            {"op": "delete_file", "file_path": made},
+        ]
+    if ready is not None:
+        os.write(ready, b".")
+    session.edit("target.txt", edits)
 
 
-def _one_edit_takes(trial: Trial, kind: str) -> float:
-    session, _ = _prepare(trial, kind)
-    _edit(session, kind, 0)
+def _one_call_takes(root: Path, several: bool) -> float:
+    _prepare(root, several)
+    _call(session := Session(root), 0, several)
     started = time.monotonic()
-    _edit(session, kind, 1)
+    _call(session, 1, several)
     return time.monotonic() - started
 
 
-def _edit_until_killed(session: Session, kind: str, progress: int) -> NoReturn:
+def _call_until_stopped(session: Session, several: bool, progress: int) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for number in count():
-            os.write(progress, b".")
-            _edit(session, kind, number)
+            _call(session, number, several, progress)
     except KeyboardInterrupt:
         os._exit(0)
     finally:
         os._exit(1)
 
 
-def _kill_one(trial: Trial, kind: str, number: signal.Signals, delay: float) -> None:
-    session, files = _prepare(trial, kind)
+def _stop_one(trial: Trial, root: Path, number: signal.Signals, several: bool, delay: float) -> None:
+    _prepare(root, several)
+    store = DiskStore(str(trial.counts.total()), print)
     reader, writer = os.pipe()
     if not (child := os.fork()):
-        _edit_until_killed(session, kind, writer)
+        _call_until_stopped(Session(root, store=store), several, writer)
     os.close(writer)
     with open(reader, "rb", buffering=0) as progress:
         progress.read(1)
-        time.sleep(delay)
+        if trial.random.random() < 0.5:
+            time.sleep(delay)
+        else:
+            _wait_for_first_write(root)
         os.kill(child, number)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         finished = len(progress.readall())
-    label, root = f"{number.name}, {kind}", files[0].parent
+    label = f"{number.name} during calls on {'several files' if several else 'one file'}"
     trial.counts[label] += 1
-    trial.require(status in (0, -number), f"{label}: the editor failed by itself", status)
-    trial.counts[f"{number.name}: left a temporary file or a safety copy"] += any(root.glob(".*"))
-    edits = [_edits_in(trial, label, file, finished) for file in files]
-    if None not in edits and edits[0] != edits[-1]:
-        trial.counts[f"{number.name}: left moved text in both files"] += edits == [finished + 1, finished]
-        trial.require(edits == [finished + 1, finished], f"{label}: moved text was lost", edits)
-    for file in files:
-        session.read(file, limit=1)
-        session.edit(file, [{"op": "append", "lines": ["after the kill"]}])
-    if not trial.require(not (left := [*root.glob(".*")]), f"{label}: the next edit left files behind", left):
-        for file in left:
-            file.unlink()
+    trial.require(status in (0, -number), f"{label}: the caller failed by itself", status)
+    whole = [_version(calls, several) for calls in (finished, finished + 1)]
+    if number is signal.SIGKILL:
+        _next_call(trial, label, root, whole)
+    if trial.require((tree := _tree(root)) in whole, f"{label}: a mixed state, or a stray file", sorted(tree)):
+        trial.require(not [*root.rglob(".*")], f"{label}: a directory was left behind")
+        if number is not signal.SIGKILL and (calls := finished + whole.index(tree)):
+            undone = Session(root, store=store).call("edit", {"file_path": "target.txt", "edits": [{"op": "undo"}]})
+            trial.require(_tree(root) == _version(calls - 1, several), f"{label}: undo was lost", undone.text)
+    trial.require((root.parent / "cache").read_bytes() == _BODY, f"{label}: another hard link was written")
 
 
-def _edits_in(trial: Trial, label: str, file: Path, finished: int) -> int | None:
-    """How many edits the file holds, after recovering it as the documentation says if it is torn."""
-    whole = {_version(file.name, edits): edits for edits in (finished, finished + 1)}
-    copies = [*file.parent.glob(f".{file.name}.*.hashline-old")]
-    if file.read_bytes() not in whole and file.stat().st_nlink > 1 and len(copies) == 1:
-        trial.counts[f"{label.partition(',')[0]}: tore a file, which its safety copy restored"] += 1
-        file.write_bytes(copies[0].read_bytes())
-    edits = whole.get(file.read_bytes())
-    trial.require(edits is not None, f"{label}: a file is neither old nor new", file.name)
-    return edits
+def _wait_for_first_write(root: Path) -> None:
+    """The writes are a small part of a call, so half of the signals are aimed at them."""
+    deadline, first = time.monotonic() + 10, root / "b/renamed 1.bin"
+    inode = (root.parent / "cache").stat().st_ino
+    while not first.exists() and (root / "target.txt").stat().st_ino == inode and time.monotonic() < deadline:
+        pass
+
+
+def _next_call(trial: Trial, label: str, root: Path, whole: list[Tree]) -> None:
+    """One read, of any of the call's files, from another process."""
+    names = sorted({*whole[0], *whole[1]})
+    visible = {name: data for name, data in _tree(root).items() if ".hashline" not in name}
+    trial.counts[f"{label}: mixed until the next call"] += visible not in whole
+    if [*root.rglob(".*")]:
+        trial.counts[f"{label}: left a stage until the next call"] += 1
+        git = ["git", f"--git-dir={root.parent / 'git'}", f"--work-tree={root}", "add", "-A", "--dry-run"]
+        added = subprocess.run(git, cwd=root, capture_output=True, check=True).stdout
+        trial.require(b".hashline" not in added, f"{label}: git would add a temporary file", added)
+    Session(root).call("read", {"file_path": trial.random.choice(names)})
+    visible = {name: data for name, data in _tree(root).items() if ".hashline" not in name}
+    trial.require(visible in whole, f"{label}: still mixed after the next call", sorted(visible))
+    # A call that was killed while taking or dropping its locks had not reached, or had left, some of its files.
+    if [*root.rglob(".*")]:
+        trial.counts[f"{label}: left an empty-handed stage until a call on its own file"] += 1
+        trial.require(not [*root.rglob("begun")], f"{label}: an unfinished call was left")
+        for name in names:
+            Session(root).call("read", {"file_path": name})
+
+
+def _tree(root: Path) -> Tree:
+    tree = {}
+    for path in root.rglob("*"):
+        with suppress(IsADirectoryError):
+            tree[path.relative_to(root).as_posix()] = path.read_bytes()
+    return tree

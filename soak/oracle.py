@@ -27,6 +27,7 @@ class Version:
         self.lines = lines
         self.previous = previous
         self.outside = outside  # whether another program made it from `previous`
+        self.number: int = previous.number + 1 if previous else 0
         self.place = {line.id: at for at, line in enumerate(lines)}
         self.with_text: dict[str, list[int]] = {}
         for at, line in enumerate(lines):
@@ -103,9 +104,15 @@ class History:
         self._added: dict[int, Version] = {}  # unshown lines from outside, by id
         # Old lines that an outside change brought together, and which of the two must still be shown.
         self._joined: dict[tuple[int, int], tuple[Version, set[int]]] = {}
+        # Lines that own edits wrote or moved, until a read or refusal shows them: when, and what moved with them.
+        self._own: dict[int, tuple[Version, frozenset[int]]] = {}
 
-    def advance(self, lines: Lines, *, outside: bool) -> None:
+    def advance(self, lines: Lines, *, outside: bool, moved: frozenset[int] = frozenset()) -> None:
         before, self.now = self.now, Version(lines, self.now, outside)
+        if not outside:
+            self._own |= {
+                line.id: (self.now, moved) for line in lines if line.id not in before.place or line.id in moved
+            }
         if outside:
             self._added |= {line.id: self.now for line in lines if line.id not in before.place}
             self._note_joins(before)
@@ -123,9 +130,11 @@ class History:
                 self._joined[above, below] = self.now, unshown
 
     def shown(self, places: Iterable[int]) -> None:
+        """By a read or a refusal. An edit's result settles nothing."""
         ids = {self.now.lines[at].id for at in places}
         for line_id in ids:
             self._added.pop(line_id, None)
+            self._own.pop(line_id, None)
         for _, unshown in self._joined.values():
             unshown -= ids
 
@@ -162,13 +171,42 @@ class History:
                 return Verdict.WRONG
         return Verdict.AMBIGUOUS if unseen else Verdict.RIGHT
 
+    def discarding(self, start: int, stop: int, issued: Version) -> Verdict:
+        """Whether `start..stop` is free of what own edits put there after `issued`, and was never shown."""
+        verdict, first = Verdict.RIGHT, self.now.lines[start].id
+        for line in self.now.lines[start:stop] if stop - start > 1 else ():
+            version, moved = self._own.get(line.id, (issued, frozenset()))
+            if version.number > issued.number and first not in moved:
+                # An outside change can pass such a line off as an older twin.
+                twinned = (v.outside and len(v.with_text.get(line.text, ())) != 1 for v in self.now.since(version))
+                is_alone = len(version.with_text[line.text]) == 1 and not any(twinned)
+                if is_alone or not any(v.outside for v in self.now.since(version)):
+                    return Verdict.WRONG
+                verdict = Verdict.AMBIGUOUS
+        return verdict
+
     def is_plain_to_see(self, issued: Version, at: int) -> bool:
-        """Whether the line was always there, and the only one with its text around each outside change."""
+        """Whether the line was always there, and each outside change left it unique and under the same lines."""
         line, before = issued.lines[at], issued
         for version in self.now.since(issued):
             if line.id not in version.place:
                 return False
             if version.outside and len(before.with_text[line.text]) + len(version.with_text[line.text]) > 2:
                 return False
+            if version.outside and not _stays_in_its_block(before, version, line.id):
+                return False
             before = version
         return True
+
+
+def _stays_in_its_block(before: Version, after: Version, line_id: int) -> bool:
+    """Strict: nothing has changed from the line up to an unindented one, nor among the headers above."""
+
+    def above(version: Version) -> list[int]:
+        earlier = version.lines[: version.place[line_id] + 1]
+        top = max((at for at, line in enumerate(earlier) if line.text[:1].isalpha()), default=0)
+        headers = [at for at, line in enumerate(earlier) if line.text.startswith("[")]
+        return [line.id for line in earlier[min(top, *headers[-1:], top) :]]
+
+    ids = above(after)
+    return above(before) == ids and len(before.with_text[after.lines[after.place[ids[0]]].text]) == 1

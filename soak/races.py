@@ -37,7 +37,7 @@ _ACTS = (_delete, _rewrite, _swap_file, _swap_directory)
 
 
 def run(trial: Trial) -> None:
-    for act, way in product(_ACTS, ("read", "edit", "edit in place", "hashline_edit")):
+    for act, way in product(_ACTS, ("read", "edit", "edit of two files", "hashline_edit")):
         step = trial.size(6, 1)
         for moment in count(trial.random.randrange(step), step):
             if not _race(trial, act, way, moment):
@@ -70,7 +70,8 @@ def _call(session: Session, way: str, name: str) -> Callable[[], ToolResult]:
         edit = {"revision": page["revision"], "operation": "replace", "start": page["lines"][0], "text": "ONE"}
         return partial(session.call, way, {"path": name, **edit})
     op = {"op": "replace", "pos": session.read(name).lines[0].anchor, "lines": ["ONE"]}
-    return partial(session.call, "edit", {"file_path": name, "edits": [op]})
+    more = [{"op": "create_file", "file_path": "other.txt", "lines": []}] * (way == "edit of two files")
+    return partial(session.call, "edit", {"file_path": name, "edits": [op, *more]})
 
 
 def _race(trial: Trial, act: Callable[[Path, Path], None], way: str, moment: int) -> bool:
@@ -80,12 +81,12 @@ def _race(trial: Trial, act: Callable[[Path, Path], None], way: str, moment: int
     for path, data in (file, _OLD), (canary / file.name, _SECRET):
         path.parent.mkdir(parents=True)
         path.write_bytes(data)
-    if way == "edit in place":
-        os.link(file, home / "twin")
     result, later = _interrupted(_call(Session(home / "root"), way, "sub/a.txt"), moment, partial(act, file, canary))
     detail = f"{act.__name__} before {later[:3]} of {way}: {result.text}"
     untouched = os.listdir(canary) == [file.name] and (canary / file.name).read_bytes() == _SECRET
     trial.require(untouched and "CANARY" not in result.text, "a call reached outside the root", detail)
+    is_created = (home / "root/other.txt").exists()
+    trial.require(is_created == (way == "edit of two files" and not result.is_error), "a call was half made", detail)
     if later and act is _swap_directory:
         moved = (home / "root/was" / file.name).read_bytes()
         trial.require(moved == (_OLD if result.is_error or way == "read" else _NEW), "the reply is untrue", detail)
@@ -94,9 +95,8 @@ def _race(trial: Trial, act: Callable[[Path, Path], None], way: str, moment: int
         theirs = None if act is _delete else _THEIRS if act is _rewrite else _SECRET
         if (file.read_bytes() if file.exists() else None) != theirs:
             trial.counts[f"{way}: the other program's change was lost, after the last check"] += 1
-            # Nothing can come between the check and the write but the write's own first call.
-            last_moment = later[0] == "replace" or ("lstat" not in later and "ftruncate" in later)
-            trial.require(last_moment, "a change before the last check was lost", detail)
+            # Nothing comes between the check and the rename.
+            trial.require(later[0] == "replace", "a change before the last check was lost", detail)
     trial.counts[f"{way}: races"] += bool(later)
     shutil.rmtree(home)
     return bool(later)

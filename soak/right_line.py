@@ -31,6 +31,7 @@ ALIKE = "hash only: ... which was edited, having the same three lines of context
 _ROW = re.compile(r"^((\d+)#[A-Z]+):", re.MULTILINE)
 _SUCCESSOR = re.compile(r"(\d+#[A-Z]+) is now (\d+#[A-Z]+)\.")
 _READ = re.compile(r"offset=(\d+) limit=(\d+)")
+_CONFIRM = re.compile(r'"op":"confirm","id":"(\w+)"')
 _NO_SUCCESSOR = re.compile(r"^edits.* the (line|ends) of \d+#", re.MULTILINE)
 
 
@@ -70,6 +71,7 @@ class Episode:
         self.history = History(changes.fresh(texts))
         self.past = [self.lines]
         self.pages: list[list[Held]] = []
+        self._mark = ""  # the text of the last edit
 
     @property
     def lines(self) -> Lines:
@@ -104,13 +106,14 @@ class Episode:
         if len(rows) < stop - start:
             return
         span, new = {"pos": rows[0].anchor, "end": rows[-1].anchor}, changes.novel(random, lines)
+        moved: frozenset[int] = frozenset()
         texts, to = [line.text for line in new], random.randrange(len(lines))
         op: dict[str, Any]
         kind = random.choice(("append", "replace", "delete", "move", "copy"))
         if kind in ("move", "copy") and not start - 1 <= to < stop:
             op = {"op": kind, **span, "to": self._read(to, 1)[0].anchor}
             carried = lines[start:stop] if kind == "move" else changes.fresh([line.text for line in lines[start:stop]])
-            left = set(carried)
+            left, moved = set(carried), frozenset(line.id for line in carried if kind == "move")
             head, tail = ([line for line in part if line not in left] for part in (lines[: to + 1], lines[to + 1 :]))
             after = head + carried + tail
         elif kind == "delete" and stop - start < len(lines):
@@ -121,13 +124,13 @@ class Episode:
             op, after = {"op": "append", "pos": rows[-1].anchor, "lines": texts}, lines[:stop] + new + lines[stop:]
         result = self.session.edit(NAME, [{**op, "literal": True}])
         if result.changed:
-            self._written(after, result.text)
+            self._written(after, result.text, moved)
 
-    def _written(self, lines: Lines, reply: str) -> None:
+    def _written(self, lines: Lines, reply: str, moved: frozenset[int] = frozenset()) -> None:
         self.counts["edits written to disk"] += 1
         self.trial.require(self.path.read_bytes() == self._bytes(lines), "an edit wrote other bytes", self.seed)
-        self.history.advance(lines, outside=False)
-        self.pages.append(self._see(reply))
+        self.history.advance(lines, outside=False, moved=moved)
+        self.pages.append(self._rows(reply))
 
     def _pick(self) -> list[Held]:
         """A line or the ends of a range, from one earlier reply. Nearly always stale."""
@@ -177,18 +180,22 @@ class Episode:
         named = [int(anchor.partition("#")[0]) - 1 for anchor in anchors]
         # The ends of a range can be named in reverse, if an ambiguous change made one of them another line.
         misled = named != sorted(named) and Verdict.AMBIGUOUS in self._landings(ends, named)
-        again = self._send(ends, anchors, dry_run)
+        offer = _CONFIRM.search(refusal)
+        counts["retry: confirm was offered"] += bool(offer)
+        # Which line a grown edge should take is the model's choice, and this one stands by its own.
+        confirms = offer and ("since inserted" in refusal or self.random.random() < 0.5)
+        again = self._send(ends, anchors, dry_run, offer[1] if offer and confirms else None)
         if exists and not misled:
             counts["retry: ... and the refusal identified them"] += 1
             counts["retry: ... and the retry was applied"] += again is None
             self.trial.require(again is None, "one retry was not enough", (self.seed, anchors, again))
 
-    def _send(self, ends: list[Held], anchors: list[str], dry_run: bool) -> str | None:
+    def _send(self, ends: list[Held], anchors: list[str], dry_run: bool, offer: str | None = None) -> str | None:
         """Judge the edit if it is applied; otherwise return the refusal."""
-        mark = f"<written {self.random.getrandbits(64)}>"
+        self._mark = mark = self._mark if offer else f"<written {self.random.getrandbits(64)}>"
         op = {"op": "replace", **dict(zip(("pos", "end"), anchors, strict=False)), "lines": [mark]}
         try:
-            result = self.session.edit(NAME, [op], dry_run=dry_run)
+            result = self.session.edit(NAME, [{"op": "confirm", "id": offer} if offer else op], dry_run=dry_run)
         except HashlineError as error:
             self._see(error.text)
             return error.text
@@ -199,6 +206,7 @@ class Episode:
         detail = f"{self.seed} {self.kind} {self.mode} {[held.anchor for held in ends]} -> {start + 1}-{stop}"
         if self._record(verdicts, "on a wrong line", detail):
             self._record({self.history.overwriting(start, stop)}, "over an unseen change", detail)
+            self._record({self.history.discarding(start, stop, ends[0].version)}, "over a newer own line", detail)
         if not dry_run:
             self._written(self.lines[:start] + changes.fresh([mark]) + self.lines[stop:], result.text)
         return None
@@ -236,9 +244,11 @@ class Episode:
         return self.pages[-1]
 
     def _see(self, reply: str) -> list[Held]:
-        rows = [Held(anchor, self.history.now, int(number) - 1) for anchor, number in _ROW.findall(reply)]
-        self.history.shown(row.at for row in rows)
-        return rows
+        self.history.shown(row.at for row in self._rows(reply))
+        return self._rows(reply)
+
+    def _rows(self, reply: str) -> list[Held]:
+        return [Held(anchor, self.history.now, int(number) - 1) for anchor, number in _ROW.findall(reply)]
 
     def _bytes(self, lines: Lines) -> bytes:
         return "".join(line.text + self.newline for line in lines).encode()

@@ -20,6 +20,10 @@ def text_of(page):
     return PAGES[page].read_text(encoding="utf-8")
 
 
+def without_ids(text):
+    return re.sub(r"\b([rs])\d[A-Z]{4}\b", r"\1ID", text)
+
+
 def blocks(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
     found = [(page, block) for page in sorted(PAGES) for block in pattern.findall(text_of(page))]
@@ -33,7 +37,7 @@ def test_terminal_sessions(block, tmp_path):
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, _, expected = step.partition("\n")
         run = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert run.stdout + run.stderr == expected
+        assert without_ids(run.stdout + run.stderr) == without_ids(expected)
 
 
 @blocks("python")

@@ -6,7 +6,8 @@ Not a dataclass: importing that module would take an eighth of a whole command's
 import os
 from typing import TYPE_CHECKING, Annotated, NamedTuple, get_type_hints
 
-from .errors import invalid
+from .errors import HashlineError, invalid
+from .text.encoding import named
 
 MAX_FILE_BYTES = 2 << 30
 MAX_ARGUMENT_BYTES = 16 << 20
@@ -18,7 +19,7 @@ _POSITIVE = range(1, 1 << 31)
 class _Fields(NamedTuple):
     hash_length: Annotated[int, "characters in an anchor's hash", range(2, 5)] = 2
     replace_text: Annotated[bool, "allow replace_text without an anchor"] = False
-    recover: Annotated[bool, "follow moved lines instead of refusing the edit"] = False
+    recover: Annotated[bool, "apply an edit after an outside change, if its lines are intact"] = False
     syntax_check: Annotated[bool, "warn when an edit adds a syntax error"] = True
     grep: Annotated[bool, "in DSH, replace the stock grep too"] = False
     protocol: Annotated[str, "the tools offered to a model", ("anchored", "revision", "both")] = "anchored"
@@ -27,6 +28,7 @@ class _Fields(NamedTuple):
     read_max_line_length: Annotated[int, "characters shown of a long line", _POSITIVE] = 2000
     read_max_bytes: Annotated[int, "bytes a page", _POSITIVE] = 51_200
     read_stream_min_size: Annotated[int, "bytes from which a file is streamed", range(1, 1 << 63)] = 10 << 20
+    encoding: Annotated[str | None, "the project's legacy encoding, such as gbk"] = None
 
 
 class Config(_Fields):
@@ -39,6 +41,10 @@ class Config(_Fields):
         def __init__(self, **_):
             for setting, value in zip(SETTINGS, self, strict=True):
                 setting.check(value, setting.name)
+
+        @classmethod
+        def _make(cls, values):  # `_replace` calls this, which would bypass `__init__`
+            return cls(**dict(zip(cls._fields, values, strict=True)))
 
 
 class Setting(NamedTuple):
@@ -57,10 +63,19 @@ class Setting(NamedTuple):
             fits, wanted = value in allowed, "one of " + ", ".join(allowed)
         elif isinstance(self.default, bool):
             fits, wanted = isinstance(value, bool), "true or false"
+        elif self.name == "encoding":
+            fits, wanted = value is None or _is_project_encoding(value), "an encoding such as gbk, cp932 or cp1252"
         else:
             fits, wanted = value is None or (isinstance(value, str | os.PathLike) and value != ""), "a path"
         if not fits:
             raise invalid(f"{spelled} must be {wanted}, not {value!r}.")
+
+
+def _is_project_encoding(value: object) -> bool:
+    try:
+        return isinstance(value, str) and not named(value).wide
+    except HashlineError:
+        return False
 
 
 SETTINGS = [

@@ -58,3 +58,12 @@ def quoted(value: object) -> str:
         return f"a value of type {type(value).__name__}"
     short = value if len(value) <= _QUOTED_WIDTH else value[:_QUOTED_WIDTH] + "..."
     return '"' + short.replace("\n", "\\n").replace("\r", "\\r").replace("\0", "\\0") + '"'
+
+
+def naming(subject: str, error: HashlineError) -> HashlineError:
+    """Give a subject to an error from a layer that does not know file names."""
+    return HashlineError(error.code, f"{subject} {error.message}")
+
+
+def counted(number: int, noun: str, plural: str = "s") -> str:
+    return f"{number:,} {noun}{plural * (number != 1)}"

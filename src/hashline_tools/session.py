@@ -4,40 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .config import Config
 from .errors import Code, HashlineError, invalid, quoted
 from .hosts.local import LocalHost
-from .tools import schemas
 from .tools.arguments import check_size, from_json
-from .workspace.host import Cancel, Host
-from .workspace.memory import Ledgers, Store
-from .workspace.workspace import Context
+from .tools.tool import OFFERED, Offer, Result, tool_named
+from .tools.wording import Wording
+from .workspace.host import Cancel, Host, PartlyWritten
+from .workspace.memory import Memory, Store
+from .workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from .tools.edit.result import EditResult
     from .tools.grep.result import GrepResult
     from .tools.read.tool import Page
-    from .tools.revision import RevisionResult
 
 StrPath = str | os.PathLike[str]
-
-# Imported on first use, so that a command pays only for the tool that it runs.
-_MODULES = {
-    "read": "read.tool",
-    "edit": "edit.tool",
-    "grep": "grep.tool",
-    "hashline_read": "revision",
-    "hashline_edit": "revision",
-}
 
 
 class ToolResult(NamedTuple):
     text: str  # what a model sees
     code: Code | None = None
-    value: Page | EditResult | GrepResult | RevisionResult | None = None
+    value: Any = None  # what the method for that tool returns
 
     @classmethod
     def refused(cls, error: HashlineError) -> ToolResult:
@@ -51,7 +41,8 @@ class ToolResult(NamedTuple):
         """The result as JSON values."""
         if self.value is None:
             return {"text": self.text, "error": {"name": HashlineError.name, "code": str(self.code)}}
-        return self.value.data()
+        value: Result = self.value
+        return value.data()
 
 
 def no_such_tool(name: object, offered: Sequence[str]) -> HashlineError:
@@ -62,7 +53,7 @@ class Session:
     """Remembers every anchor that it issues. Safe to share between threads.
 
     It works inside `root`, which defaults to `config.root` and then to the working directory.
-    `host` and `store` are for the command line and DSH, which bring their own.
+    `host`, `store` and `wording` are for the command line and DSH, which bring their own.
     """
 
     def __init__(
@@ -72,13 +63,16 @@ class Session:
         *,
         host: Host | None = None,
         store: Store | None = None,
+        wording: Wording | None = None,
     ) -> None:
         self.config = config or Config()
         self.root = os.path.realpath(root or self.config.root or os.curdir)
         if not host and not os.path.isdir(self.root):
             raise invalid(f"root must be a directory, and {self.root} is not.")
         self._host = host
-        self._ledgers = Ledgers(store)
+        self._memory = Memory(store)
+        self._wording = wording or Wording()
+        self.offer = Offer(self.config, not host or host.manages_files)
 
     def read(
         self,
@@ -91,13 +85,7 @@ class Session:
         outline: bool | None = None,
         symbol: str | None = None,
     ) -> Page:
-        arguments = {
-            "file_path": file_path,
-            "offset": offset,
-            "limit": limit,
-            "raw": raw,
-            "encoding": encoding,
-        }
+        arguments = {"file_path": file_path, "offset": offset, "limit": limit, "raw": raw, "encoding": encoding}
         page: Page = self._run("read", {**arguments, "outline": outline, "symbol": symbol})
         return page
 
@@ -108,7 +96,7 @@ class Session:
     def grep(
         self,
         pattern: str,
-        path: StrPath | None = None,
+        path: StrPath | Sequence[StrPath] | None = None,
         *,
         glob: str | None = None,
         ignore_case: bool = False,
@@ -116,15 +104,11 @@ class Session:
         context: int = 0,
         limit: int | None = None,
         block: bool = False,
+        structural: bool = False,
     ) -> GrepResult:
-        arguments = {
-            "pattern": pattern,
-            "path": path,
-            "glob": glob,
-            "ignore_case": ignore_case,
-            "literal": literal,
-        }
-        result: GrepResult = self._run("grep", {**arguments, "context": context, "limit": limit, "block": block})
+        search = {"pattern": pattern, "path": path, "glob": glob, "ignore_case": ignore_case, "literal": literal}
+        arguments = {**search, "structural": structural, "context": context, "limit": limit, "block": block}
+        result: GrepResult = self._run("grep", arguments)
         return result
 
     def call(
@@ -135,7 +119,7 @@ class Session:
         A refusal is returned, not raised.
         """
         try:
-            if not isinstance(name, str) or name not in _MODULES:
+            if not isinstance(name, str) or name not in OFFERED["both"]:
                 raise no_such_tool(name, self.tool_names)
             if isinstance(arguments, str):
                 arguments = from_json(arguments, "The call")
@@ -146,19 +130,24 @@ class Session:
 
     @property
     def tool_names(self) -> tuple[str, ...]:
-        return schemas.OFFERED[self.config.protocol]
+        return OFFERED[self.config.protocol]
 
     def tools(self) -> list[dict[str, Any]]:
         """`name`, `description` and `input_schema` for each tool that `protocol` offers."""
-        return [schemas.definition(name, self.config) for name in self.tool_names]
+        return [tool_named(name).definition(self.offer) for name in self.tool_names]
 
     @property
     def instructions(self) -> str:
         """Guidance for the system prompt."""
-        return "\n".join(schemas.GUIDANCE[name] for name in self.tool_names)
+        return "\n".join(tool_named(name).guide(self.offer) for name in self.tool_names)
 
     def _run(self, name: str, arguments: object, cancel: Cancel | None = None, host: Host | None = None) -> Any:
-        check_size(arguments)
-        tool = getattr(import_module(f"{__package__}.tools.{_MODULES[name]}"), name)
-        host = host or self._host or LocalHost(self.root, self.root, cancel)
-        return tool(Context(host, self._ledgers, self.config), arguments)
+        tool = tool_named(name)
+        workspace = Workspace(host or self._host or LocalHost(self.root, self.root, cancel), self._memory, self.config)
+        try:
+            check_size(arguments)
+            return workspace.run(lambda: tool.run(workspace, arguments, self._wording))
+        except HashlineError as error:
+            lines = ["Nothing was written."] if tool.writes and not isinstance(error, PartlyWritten) else []
+            lines += [*(recovery.message for recovery in workspace.recoveries), error.message]
+            raise HashlineError(error.code, "\n".join(filter(None, lines))) from None

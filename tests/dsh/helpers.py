@@ -15,11 +15,13 @@ from pathlib import Path
 
 import pytest
 
-from hashline_tools.tools.schemas import GUIDANCE
+from hashline_tools import Config
+from hashline_tools.interfaces.dsh.describe import tools
 
 from ..support.dsh import DSH, OFFLINE_ENV, TIMEOUT, Dsh, patch_files
 from ..support.scripted_model import ScriptedModel, text_of, tool_use
 
+GUIDANCE = {tool["name"]: tool["guidance"] for tool in tools(Config(protocol="both", grep=True))}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="watches processes as only Linux can")
 
 
@@ -174,6 +176,8 @@ NOTES = "alpha\nbeta\ngamma\ndelta\nepsilon\nzeta\neta\ntheta\n"
 EDITED = NOTES.replace("beta", "BETA")
 READ = ("read", {"file_path": "notes.txt"})
 EDIT = ("edit", {"file_path": "notes.txt", "edits": [replace("2#YB", "BETA")]})
+# An anchor that is refused as never issued never will be, so this one is not EDIT's.
+GUESSED = ("edit", {"file_path": "notes.txt", "edits": [replace("6#BK", "ZETA")]})
 ALL_FIVE = {"read", "edit", "grep", "hashline_read", "hashline_edit"}
 
 

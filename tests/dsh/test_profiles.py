@@ -4,7 +4,7 @@ import pytest
 
 from ..support.dsh import Dsh, plugin
 from ..support.scripted_model import tool_use
-from .helpers import ALL_FIVE, EDIT, EDITED, NOTES, READ, ControlledDsh, Web, headless, ours, told
+from .helpers import ALL_FIVE, EDIT, EDITED, GUESSED, NOTES, READ, ControlledDsh, Web, headless, ours, told
 
 STOCK = {"write", "glob", "read_image", "bash"}
 DELEGATE = ("subagent", {"description": "Edit the notes", "prompt": "go"})
@@ -93,7 +93,7 @@ def test_a_profile_with_no_presets_keeps_its_tools_and_says_why(tmp_path, scratc
 
 def test_a_subagent_has_the_tools_and_its_own_ledger(dsh, notes):
     dsh.batch([READ])
-    dsh.model.strangers.extend([tool_use(*call)] for call in (EDIT, READ, EDIT))
+    dsh.model.strangers.extend([tool_use(*call)] for call in (GUESSED, READ, EDIT))
     dsh.batch([DELEGATE])
     dsh.controls("settle", dsh.session.id)
     child = [request for request in dsh.model.requests if request.session != dsh.session.id][-1]

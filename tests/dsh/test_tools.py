@@ -3,10 +3,11 @@
 import base64
 import json
 import os
+import re
 
 import pytest
 
-from .helpers import EDIT, EDITED, NOTES, READ, anchors, replace, revision_edit
+from .helpers import EDIT, EDITED, GUESSED, NOTES, READ, anchors, replace, revision_edit
 
 GBK = "第一行：这是一个用来测试编码的文件\n第二行：我们在这里查找中文内容\nplain\n".encode("gbk")
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -44,7 +45,7 @@ def test_refusals_carry_their_name_and_code(dsh, notes):
         assert result.is_error and result.text.startswith(f"Error: [{code}]")
         assert notes.read_bytes() == before
 
-    refused("FS_NOT_OBSERVED")
+    refused("FS_NOT_OBSERVED", GUESSED)
     dsh.batch([READ])
     notes.write_text(NOTES + "iota\n")
     refused("FS_STALE_VERSION")
@@ -140,7 +141,8 @@ def test_large_files(request, backend, notes, count):
 @pytest.mark.parametrize("backend", ["dsh", "remote"])
 def test_grep_then_edit_with_no_read(request, backend, notes):
     dsh = request.getfixturevalue(backend)
-    assert dsh.call("grep", pattern="^beta").text == "notes.txt:\n2#YB:beta\n\n1 match in 1 file."
+    found = dsh.call("grep", pattern="^beta").text
+    assert re.fullmatch(r"notes.txt:\n2#YB:beta\n\nSearch id: s\w+\.\n1 match in 1 file\.", found)
     dsh.batch([EDIT])
     assert notes.read_text() == EDITED
 
@@ -158,7 +160,11 @@ def test_grep_limit_glob_and_ignore_files(dsh, tmp_path):
             ("grep", {"pattern": "miss"}),
         ]
     )
-    assert limited.text.startswith("a.txt:") and limited.text.endswith("3 matches in 1 file. (truncated at 3)")
+    assert (
+        limited.text.startswith("a.txt:")
+        and "Over 10,000 matches" in limited.text
+        and len(limited.meta["files"][0]["matches"]) == 3
+    )
     assert limited.meta["truncated"]
     assert [file["path"] for file in globbed.meta["files"]] == ["b.py", "sub/中 文.py"]
     assert [file["path"] for file in inside.meta["files"]] == ["sub/中 文.py"]
@@ -200,7 +206,7 @@ def test_a_change_of_working_directory(dsh, notes):
     inner.write_text(NOTES)
     dsh.batch([READ])
     assert not dsh.call("working_directory", cd="sub").is_error
-    assert dsh.batch([EDIT])[0].code == "FS_NOT_OBSERVED"
+    assert dsh.batch([GUESSED])[0].code == "FS_NOT_OBSERVED"
     assert [file["path"] for file in dsh.call("grep", pattern="beta").meta["files"]] == ["notes.txt"]
     assert dsh.call("hashline_read", path="../notes.txt").code == "FS_SANDBOX_DENIED"
     dsh.batch([EDIT])

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from hashline_tools.interfaces.dsh.frames import BadFrame, read_frame, write_frame
-from hashline_tools.interfaces.dsh.worker import IDLE_SESSIONS, SAVED_BYTES
+from hashline_tools.interfaces.dsh.worker import IDLE_SESSIONS, SKETCH_BYTES
 
 from ..support.dsh import TIMEOUT, Dsh, plugin
 from ..support.scripted_model import text_of, tool_use
@@ -58,12 +58,12 @@ def test_a_call_whose_worker_is_killed_while_it_writes_says_so_and_is_not_repeat
 
 
 @linux_only
-@pytest.mark.parametrize(("padding", "code"), [(0, None), (SAVED_BYTES, "HASHLINE_STALE_ANCHOR")])
+@pytest.mark.parametrize(("padding", "code"), [(0, None), (SKETCH_BYTES, "HASHLINE_STALE_ANCHOR")])
 def test_after_a_restart_only_a_small_file_is_followed_through_an_outside_change(dsh, notes, padding, code):
     notes.write_text(NOTES + "x" * padding + "\n")
     dsh.batch([READ])
     dsh.kill_worker()
-    notes.write_text(notes.read_text() + "iota\n")
+    notes.write_text(notes.read_text().replace("theta", "iota"))
     assert [result.code for result in dsh.batch([EDIT, EDIT])] == ["FS_STALE_VERSION", code]
 
 

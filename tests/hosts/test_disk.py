@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import subprocess
 import sys
 import tempfile
 import threading
@@ -13,8 +14,11 @@ from typing import Any
 import pytest
 
 from hashline_tools import Cancel, Code, HashlineError, Session
-from hashline_tools.hosts import locks, packaged_ripgrep, replace
+from hashline_tools.hosts import packaged_ripgrep, writes
 from hashline_tools.hosts.local import LocalHost
+from hashline_tools.workspace import host
+
+from ..support.workspace import locked
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links, modes and locks")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
@@ -52,6 +56,11 @@ def failing(number: int) -> Callable[..., Any]:
         raise OSError(number, os.strerror(number))
 
     return fail
+
+
+def as_bind_mount(monkeypatch: pytest.MonkeyPatch) -> None:
+    rename = os.replace
+    monkeypatch.setattr(os, "replace", lambda a, b: (failing(errno.EBUSY) if b.endswith("/a.txt") else rename)(a, b))
 
 
 def once_before(monkeypatch: pytest.MonkeyPatch, owner: object, name: str, action: Callable[[], object]) -> None:
@@ -93,7 +102,7 @@ def test_a_directory_swapped_for_a_symlink_mid_call_is_not_followed(
         (root / "sub").rename(root / "was")
         (root / "sub").symlink_to(canary)
 
-    once_before(monkeypatch, LocalHost, "load", swap)
+    once_before(monkeypatch, LocalHost, "read", swap)
     assert read(root, "sub/a.txt") in (Code.NOT_FOUND, Code.NOT_REGULAR_FILE)
 
 
@@ -114,11 +123,20 @@ def test_a_symlink_stays_a_symlink(root: Path) -> None:
     assert (root / "a.txt").read_bytes() == NEW
 
 
-def test_hard_links_stay_one_file(root: Path) -> None:
+def test_a_hard_link_is_split_and_the_result_says_so(root: Path) -> None:
     os.link(root / "a.txt", root / "b.txt")
-    assert edit(root) is None
-    assert (root / "b.txt").read_bytes() == NEW
+    session = Session(root)
+    text = session.edit("a.txt", [{"op": "replace", "pos": session.read("a.txt").lines[0].anchor, "lines": "ONE"}]).text
+    assert text.endswith("Split from its other hard links, which keep the old text: a.txt.")
+    assert ((root / "a.txt").read_bytes(), (root / "b.txt").read_bytes()) == (NEW, OLD)
     assert sorted(os.listdir(root)) == ["a.txt", "b.txt"]
+
+
+def test_a_hard_link_that_cannot_be_split_is_not_written(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    os.link(root / "a.txt", root / "b.txt")
+    as_bind_mount(monkeypatch)
+    assert edit(root) is Code.PERMISSION_DENIED
+    assert (root / "b.txt").read_bytes() == OLD
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o4755])
@@ -163,8 +181,8 @@ def test_only_regular_files_are_read(root: Path) -> None:
 
 
 def test_a_bind_mount_is_written_in_place(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    rename, inode = os.replace, (root / "a.txt").stat().st_ino
-    monkeypatch.setattr(os, "replace", lambda a, b: (failing(errno.EBUSY) if b.endswith("/a.txt") else rename)(a, b))
+    inode = (root / "a.txt").stat().st_ino
+    as_bind_mount(monkeypatch)
     assert edit(root) is None
     assert ((root / "a.txt").read_bytes(), (root / "a.txt").stat().st_ino) == (NEW, inode)
     assert os.listdir(root) == ["a.txt"]
@@ -185,7 +203,7 @@ def test_a_filesystem_that_lacks_a_call_is_still_written(
 def test_a_rename_that_is_briefly_refused_is_tried_again(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     """As on Windows, while a virus scanner has the file open."""
     inode = (root / "a.txt").stat().st_ino
-    monkeypatch.setattr(replace, "_RENAME_PAUSES", (0, 0))
+    monkeypatch.setattr(writes, "_RENAME_PAUSES", (0, 0))
     once_before(monkeypatch, os, "replace", failing(errno.EACCES))
     assert edit(root) is None
     assert (root / "a.txt").stat().st_ino != inode
@@ -224,7 +242,7 @@ def test_another_writers_temporary_file_is_never_renamed_in(root: Path, monkeypa
     """Two machines can share a disk and not its locks."""
 
     def take_over() -> None:
-        (temporary,) = root.glob("*.hashline-tmp")
+        (temporary,) = root.glob("*.hashline-tmp/*")
         temporary.unlink()
         temporary.write_bytes(b"half")
 
@@ -247,27 +265,34 @@ def killed_at(root: Path, owner: object, name: str, last_act: Callable[[], objec
     assert os.waitpid(child, 0)[1] == 0
 
 
-@pytest.mark.parametrize(("linked", "owner", "name"), [(False, os, "replace"), (True, replace, "_overwrite")])
-def test_the_next_write_removes_what_a_kill_left(root: Path, linked: bool, owner: object, name: str) -> None:
-    if linked:
-        os.link(root / "a.txt", root.parent / "twin")
-    killed_at(root, owner, name)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_next_call_removes_what_a_kill_left_and_git_never_sees_it(root: Path, monkeypatch, in_place: bool) -> None:
+    if in_place:
+        as_bind_mount(monkeypatch)
+    killed_at(root, *((writes, "overwrite") if in_place else (os, "replace")))
     assert len(os.listdir(root)) == 2
-    assert edit(root) is None
-    assert os.listdir(root) == ["a.txt"]
+    git = ["git", f"--git-dir={root.parent / 'git'}", f"--work-tree={root}"]
+    for command in ["init", "-q"], ["add", "-A"], ["ls-files"]:
+        listed = subprocess.run([*git, *command], cwd=root, check=True, capture_output=True).stdout
+    assert listed == b"a.txt\n"
+    assert read(root, "a.txt") is None
+    assert (os.listdir(root), (root / "a.txt").read_bytes()) == (["a.txt"], OLD)
 
 
-def test_the_safety_copy_of_a_torn_file_is_private_and_kept(root: Path) -> None:
-    os.link(root / "a.txt", root.parent / "twin")
-    killed_at(root, replace, "_overwrite", lambda: (root / "a.txt").write_bytes(b"One\ntwo\n"))
-    assert edit(root) is None
-    (copy,) = root.glob(".a.txt.*.hashline-old")
-    assert (copy.read_bytes(), stat.S_IMODE(copy.stat().st_mode)) == (OLD, 0o600)
+@pytest.mark.parametrize(("found", "left"), [(b"ONe\ntwo\n", NEW), (b"theirs\n", b"theirs\n")], ids=["torn", "changed"])
+def test_a_write_in_place_that_a_kill_tore_is_finished(root: Path, monkeypatch, found: bytes, left: bytes) -> None:
+    as_bind_mount(monkeypatch)
+    (root / "a.txt").chmod(0o600)
+    killed_at(root, writes, "overwrite", lambda: (root / "a.txt").write_bytes(found))
+    copies = [path for path in root.glob("*.hashline-tmp/.git/*") if path.read_bytes() in (OLD, NEW)]
+    assert [stat.S_IMODE(copy.stat().st_mode) for copy in copies] == [0o600] * 2
+    assert "was interrupted" in Session(root).read("a.txt").text
+    assert (os.listdir(root), (root / "a.txt").read_bytes()) == (["a.txt"], left)
 
 
 def test_a_write_waits_for_the_lock(root: Path) -> None:
     writer = threading.Thread(target=edit, args=[root])
-    with locks.locked([str(root)]):
+    with locked(root / "a.txt"):
         writer.start()
         writer.join(0.1)
         assert (root / "a.txt").read_bytes() == OLD
@@ -279,16 +304,16 @@ def test_a_wait_for_the_lock_ends(root: Path, monkeypatch: pytest.MonkeyPatch) -
     cancel = Cancel()
     cancel.request()
     call = {"file_path": "a.txt", "edits": [{"op": "append", "lines": ["x"]}]}
-    with locks.locked([str(root)]):
+    with locked(root / "a.txt"):
         assert Session(root).call("edit", call, cancel=cancel).code is Code.ABORTED
-        monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.01)
+        monkeypatch.setattr(host, "PATIENCE_SECONDS", 0.01)
         assert edit(root) is Code.IO_ERROR
 
 
 def test_a_forked_child_does_not_keep_the_lock(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(host, "PATIENCE_SECONDS", 0.01)
     waiting, release = os.pipe()
-    with locks.locked([str(root)]):
+    with locked(root / "a.txt"):
         if not (child := os.fork()):
             os.read(waiting, 1)
             os._exit(0)
@@ -307,11 +332,11 @@ def test_a_directory_that_cannot_be_locked_has_a_stand_in(root: Path, monkeypatc
     flock = fcntl.flock
 
     def files_only(descriptor: int, operation: int) -> None:
-        (failing(errno.ENOLCK) if os.path.samestat(os.fstat(descriptor), root.stat()) else flock)(descriptor, operation)
+        (failing(errno.ENOLCK) if stat.S_ISDIR(os.fstat(descriptor).st_mode) else flock)(descriptor, operation)
 
     monkeypatch.setattr(fcntl, "flock", files_only)
-    monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.01)
-    with locks.locked([str(root)]):
+    monkeypatch.setattr(host, "PATIENCE_SECONDS", 0.01)
+    with locked(root / "a.txt"):
         assert edit(root) is Code.IO_ERROR
     assert edit(root) is None
 

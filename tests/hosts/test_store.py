@@ -106,7 +106,7 @@ def test_damage_only_forces_a_new_read(runs: Runs, damage: str) -> None:
 
 def test_without_the_old_contents_every_line_is_new(runs: Runs) -> None:
     anchor = runs.read()
-    runs.entries("*.contents")[0].write_text("one\nother\nthree\n")
+    runs.entries("*.sketch")[0].write_text("one\nother\nthree\n")
     runs.file.write_text("one\nother\nthree\nfour\n")
     assert runs.edit(anchor) is Code.STALE_ANCHOR
 
@@ -138,14 +138,14 @@ def test_the_store_is_bounded_and_drops_contents_first(runs: Runs, monkeypatch: 
     monkeypatch.setattr(store, "_PRUNE_EVERY_BYTES", 1)
     for number in range(10):
         runs.read(str(number))
-    assert (len(runs.entries("*.ledger")), len(runs.entries("*.contents"))) == (10, 0)
+    assert (len(runs.entries("*.ledger")), len(runs.entries("*.sketch"))) == (10, 0)
     runs.read()
     assert len(runs.entries()) == 10
 
 
 def test_old_entries_go_even_if_one_cannot(runs: Runs) -> None:
     runs.read()
-    (stuck := runs.entries()[0].with_name("0.contents")).mkdir()
+    (stuck := runs.entries()[0].with_name("0" * 32 + ".sketch")).mkdir()
     for path in runs.entries():
         os.utime(path, (0, 0 if path == stuck else time.time() - store.KEPT_SECONDS - 1))
     store.prune(str(runs.state / "sessions"))

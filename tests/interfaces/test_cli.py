@@ -48,11 +48,11 @@ def test_outside_changes_are_followed_between_runs(run, tmp_path):
 
 
 def test_sessions_are_apart_and_a_lost_ledger_only_forces_a_read(run):
-    run("--session", "one", "read", "f.txt")
-    assert run("edit", "f.txt", "append", "--session", "two", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
-    run("edit", "f.txt", "append", "--session", "one", stdin="x")
+    edit = "edit", "f.txt", "prepend", anchor_of(run("--session", "one", "read", "f.txt"), "a"), "--session"
+    assert run(*edit, "two", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
+    run(*edit, "one", stdin="x")
     shutil.rmtree(os.environ["HASHLINE_STATE_DIR"])
-    assert run("edit", "f.txt", "append", "--session", "one", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
+    assert run(*edit, "one", stdin="x", status=1).startswith("[FS_NOT_OBSERVED]")
 
 
 def test_the_no_op_guard_counts_across_runs(run):

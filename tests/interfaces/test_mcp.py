@@ -8,9 +8,7 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
-from hashline_tools.hosts.locks import locked
-
-from ..support.workspace import HASHLINE, anchor_of, numbered, op, replace, rows, run_command
+from ..support.workspace import HASHLINE, anchor_of, locked, numbered, op, replace, rows, run_command
 
 
 def connected(conversation, directory, *flags):
@@ -68,7 +66,7 @@ def test_a_cancelled_edit_stops_waiting_and_writes_nothing(tmp_path):
 
     async def conversation(client, call):
         page = await call("read", file_path="f.txt")
-        with locked([str(tmp_path)]):
+        with locked(tmp_path / "f.txt"):
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(call("edit", file_path="f.txt", edits=[op("append", lines="b")]), 0.5)
             # The edit held the session, so this returns only once it has given up.

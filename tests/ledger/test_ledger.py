@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hashline_tools.ledger import ledger
-from hashline_tools.workspace import memory as ledgers
+from hashline_tools.workspace import memory
 
 from ..support.workspace import anchor_of, numbered, op, replace, rows
 
@@ -15,28 +14,31 @@ STALE, VERSION = "HASHLINE_STALE_ANCHOR", "FS_STALE_VERSION"
 either_mode = pytest.mark.parametrize("recover", [False, True])
 
 
-def test_a_shifted_anchor_is_refused_with_its_successor(open_with):
+def test_a_retired_anchor_is_refused_with_its_successor(open_with):
     file = open_with("a\nb\nc\n")
     at = file.anchors()
     file.applies(op("prepend", lines=["x"]))
+    file.read()
     text = file.refuses(STALE, replace(at[2], "B"))
     assert f"{at[2]} is now {anchor_of(text, 'b')}." in text
     file.applies(replace(anchor_of(text, "b"), "B"))
     assert file.data() == b"x\na\nB\nc\n"
 
 
-def test_recover_follows_a_shifted_anchor_and_says_so(open_with):
+def test_recover_follows_a_retired_anchor_and_says_so(open_with):
     file = open_with("a\nb\nc\n", recover=True)
     at = file.anchors()
     file.applies(op("prepend", lines=["x"]))
+    file.read()
     assert f"Recovered: found the line of {at[2]} at line 3." in file.applies(replace(at[2], "B"))
     assert file.data() == b"x\na\nB\nc\n"
 
 
-def test_an_anchor_is_stale_once_its_neighbour_changes(open_with):
-    file = open_with("a\nb\nc\n")
+def test_an_anchor_is_stale_once_its_neighbour_changes_outside(open_with):
+    file = open_with("a\nb\nc\nd\n")
     at = file.anchors()
-    file.applies(replace(at[3], "C"))
+    file.write("a\nb\nC\nd\n")
+    file.read(offset=4)
     file.refuses(STALE, replace(at[2], "B"))
     file.applies(replace(at[1], "A"))
 
@@ -180,8 +182,9 @@ def test_every_line_of_a_long_file_can_be_edited(open_with):
 
 def test_an_unread_file_is_refused_once(open_with):
     file = open_with("a\nb\n")
-    assert anchor_of(file.refuses("FS_NOT_OBSERVED", op("append", lines=["c"])), "b")
-    file.applies(op("append", lines=["c"]))
+    guess = open_with("a\nb\n").anchors()[2]
+    assert not rows(file.refuses("FS_NOT_OBSERVED", op("append", guess, lines=["c"])))
+    file.applies(op("append", file.anchors()[2], lines=["c"]))
 
 
 def test_a_raw_read_observes_the_file(open_with):
@@ -242,15 +245,27 @@ def test_anchors_outlive_the_file(open_with):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_without_its_old_contents_a_changed_file_is_all_new(open_with, monkeypatch, streamed):
     if not streamed:
-        monkeypatch.setattr(ledgers, "CONTENT_BYTES", 0)
+        monkeypatch.setattr(memory, "CONTENT_BYTES", 0)
     file = open_with(numbered(9), recover=True, read_stream_min_size=1 if streamed else 1000)
     at = file.anchors()
-    file.write(numbered(10))
+    file.write(numbered(8) + "other\nlines\n")
     file.applies(replace(anchor_of(file.refuses(STALE, replace(at[2], "two")), "line 2"), "two"))
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("cut", [0, 1], ids=["ended", "unended"])
+def test_without_its_old_contents_a_file_that_only_grew_keeps_its_lines(open_with, monkeypatch, streamed, cut):
+    monkeypatch.setattr(memory, "CONTENT_BYTES", 0)
+    file = open_with(numbered(9)[: -cut or None], recover=True, read_stream_min_size=1 if streamed else 1000)
+    at = file.anchors()
+    file.write(file.data() + b"0\nmore\n")
+    file.read(offset=10)
+    file.applies(replace(at[2], "two"))
+    assert file.edit(replace(at[9], "nine")).is_error == bool(cut)
+
+
 def test_anchors_go_last_and_oldest_file_first(open_with, monkeypatch):
-    monkeypatch.setattr(ledgers, "ANCHORS", 300)
+    monkeypatch.setattr(memory, "ANCHORS", 300)
     file = open_with(numbered(100))
     old = file.anchors()
     for name in "gh":
@@ -294,6 +309,7 @@ def test_one_refusal_re_anchors_a_whole_rename(open_with):
     file = open_with(numbered(200, "old {}" + "\nfiller" * 99))
     anchors = [anchor for anchor, _ in rows(file.grep("old", limit=200).text)]
     file.applies(op("prepend", lines="x"))
+    file.grep("old", limit=200)
     text = file.refuses(STALE, op("replace_text", at=anchors, old_text="old", new_text="new"))
     file.applies(op("replace_text", at=re.findall(r"is now (\S+)\.", text), old_text="old", new_text="new"))
     assert file.data().count(b"new") == 200
@@ -308,10 +324,9 @@ def test_a_long_line_that_changed_is_shown_whole_for_the_retry(open_with):
 
 
 def test_anchors_that_were_printed_again_are_the_last_to_go(open_with, monkeypatch):
-    monkeypatch.setattr(ledgers, "ANCHORS", 100)
-    monkeypatch.setattr(ledger, "_ORDERED_FROM", 20)
+    monkeypatch.setattr(memory, "ANCHORS", 100)
     file = open_with(numbered(200))
-    old = file.anchors(limit=100)
+    old = file.anchors(limit=80)
     file.read(limit=5)
     file.read(offset=101, limit=5)
     file.refuses(STALE, replace(old[20]))

@@ -12,6 +12,7 @@ from hashline_tools.hosts.store import DiskStore
 from hashline_tools.text import lines as text
 
 from ..support import plain
+from ..support.workspace import confirm
 
 NAMES = "f.txt", "g.txt"
 
@@ -21,6 +22,7 @@ class Line:
     content: str
     ending: str
     unseen: bool = False  # an outside change brought it, and no row has shown it since
+    written: int = 0  # the date of the own edit that brought it, until a read, grep or refusal shows it
 
 
 class File:
@@ -30,6 +32,8 @@ class File:
         self.lines = [Line(rng.choice(words), rng.choice(self.endings)) for _ in range(rng.randrange(8, 30))]
         self.known = None  # the lines when the session last loaded the file
         self.issued = {}
+        self.dates = {}  # when each anchor was first shown
+        self.retired = set()
         path.write_bytes(self.data())
 
     def data(self, lines=None):
@@ -37,9 +41,9 @@ class File:
         whole = "".join(line.content + line.ending for line in lines)
         return (self.bom + (whole if self.final else whole.removesuffix(lines[-1].ending))).encode()
 
-    def become(self, lines_and_endings):
+    def become(self, lines_and_endings, date=0):
         for line, ending in lines_and_endings:
-            line.ending = ending
+            line.ending, line.written = ending, line.written if line in self.lines else date
         self.lines = [line for line, _ in lines_and_endings]
         self.known = list(self.lines)
 
@@ -63,15 +67,16 @@ class Trial:
         self.root, self.recover, self.stored = root, recover, stored
         self.session = None
         self.replaced = {}  # each file's lines and endings before its latest edit
-        self.applied = self.refused = 0
+        self.applied = self.refused = self.confirmed = self.clock = self.life = 0
 
     def call(self, tool, **arguments):
         if self.stored or not self.session:
-            store = DiskStore(str(self.root), pytest.fail) if self.stored else None
+            store = DiskStore(f"{self.root} {self.life}", pytest.fail) if self.stored else None
             self.session = Session(self.root, Config(recover=self.recover), store=store)
+        self.clock += 1
         return self.session.call(tool, arguments)
 
-    def learn(self, result, name):
+    def learn(self, result, name, retiring=False):
         """Check each printed row, and note which line its anchor names."""
         shown = []
         for row in result.text.split("\n"):
@@ -82,7 +87,10 @@ class Trial:
                 line = file.lines[int(found[2]) - 1]
                 assert line.content == found[3]
                 assert file.issued.setdefault(found[1], line) is line, "an anchor named two lines"
-                line.unseen = False
+                line.unseen, line.written = False, line.written * (not retiring and not result.is_error)
+                file.dates.setdefault(found[1], self.clock)
+                file.retired |= {anchor for anchor, other in file.issued.items() if retiring and other is line}
+                file.retired.discard(found[1])
                 shown.append(found[1])
         return shown
 
@@ -90,12 +98,12 @@ class Trial:
         file = self.files[name]
         file.loaded()
         offset = self.rng.randint(1, len(file.lines))
-        return self.learn(self.call("read", file_path=name, offset=offset, limit=self.rng.randint(1, 12)), name)
+        return self.learn(self.call("read", file_path=name, offset=offset, limit=self.rng.randint(1, 12)), name, True)
 
     def grep(self, name):
         self.files[name].loaded()
         pattern = self.rng.choice(self.files[name].lines).content
-        self.learn(self.call("grep", pattern=pattern, path=name, context=self.rng.randrange(2), limit=3), name)
+        self.learn(self.call("grep", pattern=pattern, path=name, context=self.rng.randrange(2), limit=3), name, True)
 
     def change_outside(self, name):
         file, rng = self.files[name], self.rng
@@ -124,25 +132,71 @@ class Trial:
             self.edit(name, list(self.files[name].issued)[-self.rng.choice([15, 60, 999]) :], 3, NAMES)
 
     def follow_own_edits(self, name):
-        """With recover, the anchor of a line that own edits left alone still applies."""
+        """The anchor of a line that own edits left alone still applies."""
         shown, file = self.read(name), self.files[name]
         for _ in range(3):
-            self.edit_fresh(name)
-        if self.recover and (alive := [anchor for anchor in shown if file.issued[anchor] in file.lines]):
-            assert self.edit(name, [self.rng.choice(alive)], 1, [name]), "recover lost an untouched line"
+            self.edit(name, shown, 1, [name], may_confirm=False)
+        if alive := [anchor for anchor in shown if file.issued[anchor] in file.lines]:
+            op = {"op": "replace", "pos": self.rng.choice(alive), "lines": [f"n{self.clock}"]}
+            assert self.send(name, [op], may_confirm=False), "an own edit cost an untouched line its anchor"
 
     def undo(self, name):
-        """Straight after an edit, undo restores the bytes of every file."""
-        self.read(name)
+        """Straight after an edit, undo restores the bytes of every file, and the identity of every line."""
+        shown = self.read(name)
         self.replaced.clear()
-        self.edit_any(name)
+        if all(file.issued for file in self.files.values()):
+            self.edit(name, shown, 3, NAMES, may_confirm=False)
         if self.replaced:
             result = self.call("edit", file_path=min(self.replaced), edits=[{"op": "undo"}])
             for each, before in self.replaced.items():
                 file = self.files[each]
-                file.become([(line if line in file.lines else Line(line.content, ""), end) for line, end in before])
+                file.become(before)
                 assert file.path.read_bytes() == file.data(), result.text
             self.learn(result, name)
+            op = {"op": "replace", "pos": shown[0], "end": shown[-1], "lines": [f"n{self.clock}", "x", "y"]}
+            assert self.send(name, [op], may_confirm=False), "undo did not restore the anchors"
+
+    def restart(self, name):
+        """An edit with anchors from before is refused, and stays so whatever is shown afterwards."""
+        shown = self.read(name)
+        edits = [{"op": "replace", "pos": shown[0], "end": shown[-1], "lines": ["blind"]}]
+        self.session, self.life = None, self.life + 1
+        for file in self.files.values():
+            file.known, file.issued, file.dates, file.retired = None, {}, {}, set()
+            file.lines = [Line(line.content, line.ending) for line in file.lines]
+        for _ in range(2):
+            self.files[name].loaded()
+            result = self.call("edit", file_path=name, edits=edits)
+            assert result.is_error and "confirm" not in result.text
+            self.learn(result, name)
+            self.read(name)
+
+    def replace_hits(self, name):
+        file = self.files[name]
+        file.loaded()
+        word = self.rng.choice(file.lines).content.strip()
+        found = self.call("grep", pattern=rf"\b({word})$", path=name, limit=200)
+        self.learn(found, name, True)
+        assert not self.call("edit", edits=[{"op": "replace_hits", "id": found.value.id, "new_text": "h$1"}]).is_error
+        hit = [line.content.strip() == word for line in file.lines]
+        new = [
+            Line(line.content.replace(word, "h" + word), "") if is_hit else line
+            for line, is_hit in zip(file.lines, hit, strict=True)
+        ]
+        file.become([(line, old.ending) for line, old in zip(new, file.lines, strict=True)], self.clock)
+        assert file.path.read_bytes() == file.data()
+
+    def away_and_back(self, name):
+        """Anchors, which later steps use, last through a rename or a deletion and its reverse."""
+        file, rng = self.files[name], self.rng
+        self.read(name)
+        op = rng.choice([{"op": "delete_file"}, {"op": "rename_file", "to_file": "new/h.txt"}])
+        assert not self.call("edit", file_path=name, edits=[op]).is_error and not file.path.exists()
+        back = (
+            rng.choice([{"op": "undo"}, {"op": "rename_file", "to_file": name}]) if "to_file" in op else {"op": "undo"}
+        )
+        self.learn(result := self.call("edit", file_path=op.get("to_file", name), edits=[back]), name)
+        assert file.path.read_bytes() == file.data() and not (self.root / "new/h.txt").exists(), result.text
 
     def random_op(self, name, pool, destinations):
         rng, file = self.rng, self.files[name]
@@ -163,17 +217,27 @@ class Trial:
         anchors = list(self.files[other].issued)[-10:] if len(destinations) > 1 else []
         return {**op, "to_file": other, "to": rng.choice(["start", None, *anchors]), "indent": rng.choice([0, 0, 1])}
 
-    def edit(self, name, pool, most, destinations):
+    def edit(self, name, pool, most, destinations, may_confirm=True):
         ops = [self.random_op(name, pool, destinations) for _ in range(self.rng.randint(1, most))]
+        return self.send(name, ops, may_confirm)
+
+    def send(self, name, ops, may_confirm):
         touched = {name, *(op["to_file"] for op in ops if "to_file" in op)}
         for each in touched:
             self.files[each].loaded()
         result = self.call("edit", file_path=name, edits=ops)
+        if confirming := may_confirm and '"confirm"' in result.text and self.rng.random() < 0.5:
+            self.learn(result, name)
+            for each in touched if self.rng.random() < 0.3 else ():
+                self.read(each)
+            result = self.call("edit", edits=[confirm(result.text)])
+            assert result.code in (None, "HASHLINE_NOOP_LOOP"), result.text
+            self.confirmed += 1
         if result.is_error:
             self.refused += 1
         else:
             self.applied += 1
-            expected = self.expected(name, ops)
+            expected = self.expected(name, ops, waived=self.recover or confirming)
             for each in touched:
                 file = self.files[each]
                 if not expected[each]:
@@ -181,13 +245,19 @@ class Trial:
                     raise Emptied
                 if file.data([Line(line.content, ending) for line, ending in expected[each]]) != file.data():
                     self.replaced[each] = [(line, line.ending) for line in file.lines]
-                    file.become(expected[each])
+                    file.become(expected[each], self.clock)
+        if any(len(file.lines) == 1 and not file.final for file in self.files.values()):
+            raise Emptied  # it no longer records its line ending
         for file in self.files.values():
             assert file.path.read_bytes() == file.data(), (ops, result.text)
         self.learn(result, name)
+        if not result.is_error and result.value.changed and self.rng.random() < 0.3:
+            again = self.call("edit", file_path=name, edits=ops)
+            assert again.is_error and "already applied" in again.text, again.text
+            self.learn(again, name)
         return not result.is_error
 
-    def expected(self, name, ops):
+    def expected(self, name, ops, waived):
         """Each file's lines and their endings after `ops`, aimed by identity alone."""
         file = self.files[name]
         gaps = {each: [[] for _ in range(len(f.lines) + 1)] for each, f in self.files.items()}
@@ -196,13 +266,17 @@ class Trial:
         def number(anchor, within=file):
             assert within.issued[anchor] in within.lines, "an edit applied on a line that is gone"
             found = within.lines.index(within.issued[anchor])
-            assert self.recover or anchor.startswith(f"{found + 1}#"), "a moved anchor applied in strict mode"
+            is_current = anchor.startswith(f"{found + 1}#")
+            assert waived or is_current or anchor not in within.retired, "a retired anchor applied"
             return found
 
         def fresh(contents, ending):
             return [(Line(content, ending), ending) for content in contents]
 
-        for op in ops:
+        # A replace_text goes along with the lines that the call moves or wraps.
+        patched = {number(op["at"][0]): op["new_text"] for op in ops if "at" in op and op["new_text"] != op["old_text"]}
+        touched = {number(op["at"][0]) for op in ops if "at" in op}
+        for op in sorted(ops, key=lambda op: "at" not in op):
             kind, pos = op["op"], op.get("pos") or op.get("at", [None])[0]
             if kind in ("append", "prepend"):
                 beside = number(pos) if pos else (len(file.lines) - 1 if kind == "append" else 0)
@@ -213,18 +287,29 @@ class Trial:
             start, stop = number(pos), number(op.get("end", pos)) + 1
             old = file.lines[start:stop]
             assert old and not any(line.unseen for line in old), "an unseen change was overwritten"
+            date = max(file.dates[pos], file.dates[op.get("end", pos)])
+            assert kind != "replace" or all(line.written <= date for line in old), "a newer line was discarded unseen"
             shift = " " * op.get("indent", 0)
-            if kind in ("replace", "replace_text"):
+            texts = [
+                shift + (line.content if kind == "copy" else patched.get(at, line.content))
+                for at, line in enumerate(old, start)
+            ]
+            is_same = not shift and touched.isdisjoint(range(start, stop))
+            if kind == "replace_text" and op["new_text"] == op["old_text"]:
+                new = [(old[0], old[0].ending)]
+            elif kind in ("replace", "replace_text"):
                 contents = op["lines"] if kind == "replace" else [op["new_text"]]
                 new = [fresh([content], old[min(at, len(old) - 1)].ending)[0] for at, content in enumerate(contents)]
             elif kind == "wrap":
-                body = [(Line(shift + line.content, "") if shift else line, line.ending) for line in old]
+                body = [
+                    (line if is_same else Line(text, ""), line.ending) for line, text in zip(old, texts, strict=True)
+                ]
                 new = fresh(op["before"], old[0].ending) + body + fresh(op["after"], old[-1].ending)
             else:
                 other, new = self.files[op["to_file"]], []
                 gap = 0 if op["to"] == "start" else number(op["to"], other) + 1 if op["to"] else len(other.lines)
-                same, ending = kind == "move" and other is file and not shift, other.lines[max(gap - 1, 0)].ending
-                moved = [(line if same else Line(shift + line.content, ""), ending) for line in old]
+                same, ending = kind == "move" and other is file and is_same, other.lines[max(gap - 1, 0)].ending
+                moved = [(line if same else Line(text, ""), ending) for line, text in zip(old, texts, strict=True)]
                 gaps[op["to_file"]][gap].append((False, moved))
             if kind != "copy":
                 slots[name][start:stop] = [new] + [[]] * (len(old) - 1)
@@ -245,15 +330,17 @@ class Emptied(Exception):
 @pytest.mark.parametrize("stored", [False, True], ids=["in memory", "stored"])
 @pytest.mark.parametrize("recover", [False, True], ids=["strict", "recover"])
 def test_no_wrong_line_and_no_other_byte(tmp_path, monkeypatch, recover, stored):
-    applied = refused = 0
+    applied = refused = confirmed = 0
     for seed in range(25):
         monkeypatch.setattr(text, "BLOCK_BYTES", [1, 20, 16384][seed % 3])
         (root := tmp_path / str(seed)).mkdir()
         trial = Trial(root, seed + 100 * stored, recover, stored)
         steps = [trial.read, trial.change_outside, trial.edit_fresh, trial.follow_own_edits, trial.undo]
-        steps = [trial.grep, *steps * 2, *[trial.edit_any] * 8]
+        steps = [trial.grep, trial.replace_hits, trial.away_and_back, *steps * 2, *[trial.edit_any] * 8] * 2
+        steps.append(trial.restart)
         with suppress(Emptied):
             for _ in range(80):
                 trial.rng.choice(steps)(trial.rng.choice(NAMES))
         applied, refused = applied + trial.applied, refused + trial.refused
-    assert min(applied, refused) > 200
+        confirmed += trial.confirmed
+    assert min(applied, refused) > 200 and confirmed > 10

@@ -42,7 +42,34 @@ def survivors(old, new):
     rivals = claims | edges
     kept = {here: there for here, there in claims if sum(here == n or there == o for n, o in rivals) == 1}
     travellers = _travellers(old, new, kept)
-    return {here: there for here, there in kept.items() if here not in travellers}
+    kept = {here: there for here, there in kept.items() if here not in travellers}
+
+    def stays_in_its_block(here):
+        now = [kept[line] for line in _ancestors(new, here) if line in kept]
+        return now == [line for line in _ancestors(old, kept[here]) if line in kept.values()]
+
+    def decider(here):
+        """A blank line goes with the next line of its run."""
+        while not new[here].strip() and kept.get(here + 1) == kept[here] + 1:
+            here += 1
+        return here
+
+    return {
+        here: there
+        for here, there in kept.items()
+        if not new[decider(here)].strip() or stays_in_its_block(decider(here))
+    }
+
+
+def _ancestors(lines, at):
+    def depth(line):
+        return -1 if line[:1] in ("[", b"[") else len(line) - len(line.lstrip())
+
+    found = [at]
+    for above in reversed(range(at)):
+        if lines[above].strip() and depth(lines[above]) < depth(lines[found[-1]]):
+            found.append(above)
+    return found[1:]
 
 
 def _travellers(old, new, kept):

@@ -1,11 +1,14 @@
 """A session on real files, driven as a model would: through the text of its results."""
 
+import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 from hashline_tools import Config, Session
+from hashline_tools.hosts import commit
+from hashline_tools.workspace.host import Target
 
 HASHLINE = str(Path(sys.executable).with_name("hashline"))
 _ROW = re.compile(r"^(\d+#[A-Z]+):(.*)$", re.MULTILINE)
@@ -30,6 +33,16 @@ def op(kind, pos=None, **fields):
 
 def replace(pos, *lines, **fields):
     return op("replace", pos, lines=list(lines), **fields)
+
+
+def confirm(refusal):
+    """The op that a refusal ends with."""
+    return json.loads(refusal[refusal.rindex('{"op":"confirm"') :])
+
+
+def locked(path):
+    """Hold a file as another process does while it writes."""
+    return commit.locked(Target(str(path.resolve()), path.name))
 
 
 def run_command(directory, *arguments, stdin="", **options):

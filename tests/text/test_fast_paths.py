@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from hashline_tools.ledger import survivors
+from hashline_tools.ledger import sketch, survivors
 from hashline_tools.text import affixes, stream
 from hashline_tools.text import lines as text
-from hashline_tools.text.intervals import Intervals
+from hashline_tools.text.intervals import Marks
 from hashline_tools.workspace import open_file as view
 
 from ..support import plain
@@ -51,31 +51,31 @@ def test_alignment_follows_the_rule(monkeypatch, margin):
     rng = random.Random(margin)
     for _ in range(4000):
         words = [str(number or "").encode() for number in range(rng.choice([3, 8, 40, 200]))]
+        if rng.random() < 0.5:
+            words = [rng.choice([b"%s", b"%s", b" %s", b"  %s", b"[%s]"]) % word for word in words]
         old = rng.choices(words, k=rng.randrange(40))
         new = list(old)
         for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
             at, source = rng.randint(0, len(new)), rng.choice([old, words])
             start = rng.randint(0, len(source))
             new[at : at + rng.randrange(4)] = source[start : start + rng.randrange(6)]
-        texts = [text.scan(text.terminated(lines, rng.choice([b"\n", b"\r\n"]))) for lines in (old, new)]
-        runs = survivors.surviving(*texts)
+        texts = [text.text_of(text.terminated(lines, rng.choice([b"\n", b"\r\n"]))) for lines in (old, new)]
+        runs = survivors.surviving(*texts, is_config=True)
+        stand_in = sketch.stand_in(sketch.sketch_of(texts[0]), texts[1])
+        assert survivors.surviving(stand_in, texts[1], is_config=True) == runs, (old, new)
         found = {here + step: there + step for there, here, length in runs for step in range(length)}
         assert found == plain.survivors(old, new), (old, new)
 
 
-def test_intervals_behave_as_a_set():
-    rng, intervals, numbers = random.Random(2), Intervals(), set()
+def test_marks_behave_as_a_list():
+    rng, marks, values = random.Random(2), Marks(), [0] * 40
     for _ in range(3000):
         start, stop = sorted(rng.choices(range(40), k=2))
-        within = [number for span in intervals.within(start, stop) for number in range(*span)]
-        assert within == sorted(numbers & set(range(start, stop)))
-        assert (start in intervals, bool(intervals)) == (start in numbers, bool(numbers))
-        if rng.random() < 0.5:
-            intervals.add([(start, stop)])
-            numbers |= set(range(start, stop))
-        elif start < stop:
-            intervals.remove(start, stop)
-            numbers -= set(range(start, stop))
+        within = [(number, value) for *span, value in marks.within(start, stop) for number in range(*span)]
+        assert within == [(number, values[number]) for number in range(start, stop) if values[number]]
+        assert (marks[start], bool(marks)) == (values[start], any(values))
+        marks.set([(start, stop)], value := rng.choice([0, 0, 1, 2]))
+        values[start:stop] = [value] * (stop - start)
 
 
 @pytest.mark.parametrize("step", [1, 3, 4096])

@@ -145,7 +145,8 @@ def test_slips_with_one_meaning(open_with, arguments):
         (op("replace", "@", lines=["a\0"]), "NUL"),
         (op("append", "@", end="@", lines=["x"]), 'does not take "end"'),
         (op("append", "@..@", lines=["x"]), "not a range"),
-        (op("delete", "@"), '"lines":[]'),
+        (op("remove", "@"), '"lines":[]'),
+        (op("delete", "@", lines=["x"]), "Use replace"),
         (swap("@", "", "x"), "empty"),
         (swap("@", "keep\n", "x"), "join lines"),
         (swap("@", "k", "x", at=["@"]), "either"),
@@ -196,7 +197,7 @@ def test_old_text_must_occur_exactly_once(open_with):
 
 def test_unanchored_text_is_refused_with_the_call_to_send(open_with):
     file = open_with(numbered(9))
-    result = file.session.call("edit", {"file_path": "f.txt", "old_string": "3\nline 4", "new_string": "x"})
+    result = file.edit(swap(None, "3\nline 4", "x"))
     assert result.code == ARGS
     file.applies(json.loads(result.text[result.text.index("{") : result.text.index("}") + 1]))
     assert file.data().split(b"\n")[2:4] == [b"line x", b"line 5"]
@@ -251,6 +252,8 @@ def test_results_and_refusals_stay_short_whatever_the_call(open_with):
     edits = [replace(at[number], "y" * 50, "z") for number in range(1, 2000, 5)]
     assert "does not fit" in file.applies(*edits, dry_run=True)
     assert "not shown" in file.applies(*edits)
+    assert "already applied" in file.refuses(STALE, *edits)
+    file.read(limit=1)
     assert "more problems" in file.refuses(STALE, *edits)
 
 
@@ -327,6 +330,7 @@ def test_a_stale_anchor_does_not_hide_the_ops_other_fault(open_with):
     file = open_with("a\nfoo foo\nc\n")
     at = file.anchors()
     file.applies(op("prepend", lines="x"))
+    file.read()
     assert "occurs 2 times" in file.refuses(STALE, swap(at[2], "foo", "bar"))
 
 

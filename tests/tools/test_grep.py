@@ -3,7 +3,7 @@
 import pytest
 
 from hashline_tools.hosts.local import LocalHost
-from hashline_tools.tools.grep import tool as grep
+from hashline_tools.tools.grep import ripgrep
 
 from ..support.workspace import anchor_of, numbered, op, replace, rows
 
@@ -19,8 +19,8 @@ def test_the_format_and_a_hit_is_editable_unread(open_with):
     first, second = open_with(files.data(), "b.txt").anchors(), files.anchors("a/c.txt")
     shown = ["\n".join(f"{first[n]}:line {n}" for n in region) for region in ((1, 2, 3), (7, 8, 9))]
     assert (
-        result.text
-        == f"a/c.txt:\n{second[1]}:line 8\n---\nb.txt:\n{shown[0]}\n...\n{shown[1]}\n\n3 matches in 2 files."
+        result.text == f"a/c.txt:\n{second[1]}:line 8\n---\nb.txt:\n{shown[0]}\n...\n{shown[1]}\n\n"
+        f"Search id: {result.value.id}.\n3 matches in 2 files."
     )
     files.applies(replace(first[2], "two"))
     assert files.grep("nope").text == "No matches found for nope."
@@ -33,7 +33,10 @@ def test_a_common_word_stops_at_the_first_hits_in_path_order(open_with):
         files.write("the\n", name)
     result = files.grep("the")
     assert paths(result) == names[:50]
-    assert result.text.endswith("50 matches in 50 files. (truncated at 50)")
+    assert result.text.endswith(
+        "\n160 matches in 160 files; the first 50 are shown."
+        " To see more, raise limit (most 200) or narrow path or glob."
+    )
     assert files.grep("the", limit=1000).text.endswith("\n160 matches in 160 files.")
     assert files.grep("the", path="a", limit=40).text.endswith("\n40 matches in 40 files.")
 
@@ -73,7 +76,7 @@ def test_bad_arguments_name_their_cause(open_with):
         ({"pattern": "é("}, "unclosed group"),
         ({"pattern": "a\nb"}, "one line"),
         ({"pattern": "a", "glob": "a/["}, "glob"),
-        ({"pattern": "a", "context": 6}, "from 0 to 5"),
+        ({"pattern": "a", "context": -1}, "at least 0"),
         ({"pattern": ""}, "pattern"),
     ]:
         result = files.session.call("grep", arguments)
@@ -105,7 +108,7 @@ def test_long_lines_are_clipped_around_the_match_and_the_whole_is_capped(open_wi
     result = file.grep("needle", limit=200)
     anchor, text = rows(result.text)[0]
     assert "中needlex" in text and len(text) < 300
-    assert len(result.text) < 48_000 and result.text.endswith(f"(truncated at {len(rows(result.text))})")
+    assert len(result.text) < 48_000 and f"the first {len(rows(result.text))} are shown" in result.text
     file.refuses("HASHLINE_INVALID_PATCH", replace(anchor, text))
     file.applies(op("replace_text", f"{anchor}:{text}", old_text="needle", new_text="pin"))
 
@@ -148,7 +151,7 @@ def test_globs_from_the_path_and_into_hidden_directories(open_with):
 
 @pytest.mark.parametrize("piece", [1, 1 << 20])
 def test_a_wildcard_passes_over_legacy_characters(open_with, monkeypatch, piece):
-    monkeypatch.setattr(grep, "PIECE_BYTES", piece)
+    monkeypatch.setattr(ripgrep, "PIECE_BYTES", piece)
     file = open_with(("-\n" * 20_000 + 'name = "中文的名字"\na.*b\n').encode("gbk"))
     assert [anchor[:6] for anchor, _ in rows(file.grep('name = ".*"').text)] == ["20001#"]
     assert [text for _, text in rows(file.grep(r"a[.*]+b|\.+x").text)] == ["a.*b"]

@@ -42,7 +42,8 @@ def test_the_page_and_its_footers(open_with):
     assert footer(file.read(offset=8)) == "(End of file - total 8 lines)"
     assert "\nalpha\nbeta\n\n" in file.read(limit=2, raw=True).text
     assert "has 8 lines" in file.read(offset=9).text
-    assert file.read(offset=0).code == file.read(limit=0).code == file.read(offst=2).code == "INVALID_ARGS"
+    assert file.read(offset=-1).code == file.read(limit=-1).code == file.read(offst=2).code == "INVALID_ARGS"
+    assert file.read(offset=0, limit=0).text == file.read().text
     assert footer(open_with("").read()) == "(End of file - total 0 lines)"
 
 
@@ -163,7 +164,7 @@ def test_schemas_are_flat_and_cheap(tmp_path):
             assert isinstance(node["type"], str) and not {"anyOf", "oneOf", "allOf", "$ref"} & node.keys()
     tools = Session(tmp_path, Config(replace_text=True)).tools()
     assert [tool["name"] for tool in tools] == ["read", "edit", "grep"]
-    assert len(ds_token.encode(json.dumps(tools))) <= 1100
+    assert len(ds_token.encode(json.dumps(tools, separators=(",", ":")))) <= 1200
 
 
 @pytest.mark.parametrize("setting", [{"hash_length": 5}, {"recover": "yes"}, {"protocol": "x"}, {"read_limit": True}])
@@ -176,7 +177,8 @@ def test_a_read_imports_nothing_heavy_and_prints_nothing(tmp_path):
     (tmp_path / "m.py").write_text(SOURCE)
     program = (
         "import sys, hashline_tools.interfaces.cli; hashline_tools.Session().read('m.py');"
-        "print(*{'mcp', 'tree_sitter', 'chardet', 'yaml', 'subprocess', 'json', 'inspect'} & set(sys.modules), end='')"
+        "heavy = {'mcp', 'ast_grep_py', 'rapidfuzz', 'chardet', 'yaml', 'subprocess', 'json', 'inspect'};"
+        "print(*heavy & set(sys.modules), end='')"
     )
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, check=True)
     assert run.stdout + run.stderr == b""

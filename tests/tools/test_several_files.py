@@ -57,18 +57,19 @@ def test_undo_waits_for_later_edits_of_its_other_files(files):
 def test_one_bad_file_refuses_them_all(files):
     good = replace(files.at["f1"], "x")
     assert "in g.txt" in files.refuses("HASHLINE_STALE_ANCHOR", good, replace("1#ZZZ", file_path="g.txt"))
-    files.refuses("FS_NOT_FOUND", good, op("copy", files.at["f3"], to_file="new.txt"))
+    files.refuses("FS_NOT_FOUND", good, op("append", file_path="new.txt", lines="x"))
     (files.root / "h.txt").chmod(0o444)
     files.refuses("FS_PERMISSION_DENIED", good, replace(files.at["h1"], file_path="h.txt"), dry_run=True)
     files.applies(good, op("copy", files.at["h1"], file_path="h.txt", to_file="g.txt"))
 
 
-def test_cycles_and_hard_links_are_refused(files):
+def test_a_cycle_is_refused_and_two_hard_links_become_two_files(files):
     back = op("move", files.at["h2"], file_path="h.txt", to_file="f.txt")
     assert "cycle" in files.refuses("HASHLINE_INVALID_PATCH", *files.chain, back)
     os.link(files.root / "f.txt", files.root / "twin.txt")
     twin = replace(files.anchors("twin.txt")[3], file_path="twin.txt")
-    assert "hard links" in files.refuses("INVALID_ARGS", replace(files.at["f1"]), twin)
+    assert "hard links" in files.applies(replace(files.at["f1"]), twin)
+    assert (files.data(), files.data("twin.txt")) == (b"f2\nf3\n", b"f1\nf2\n")
 
 
 def test_moved_lines_take_the_destinations_encoding(open_with):

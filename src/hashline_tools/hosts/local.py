@@ -1,103 +1,119 @@
 """The local disk as a host."""
 
+from __future__ import annotations
+
 import os
 import stat
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from io import FileIO
+from itertools import islice
 
 from ..errors import Code, HashlineError
-from ..text.lines import Text
-from ..workspace.host import Cancel, Search, Target
+from ..workspace.host import Cancel, Entry, Recovery, Search, Target
+from ..workspace.transaction import Contents, Transaction
 from . import paths
-from .locks import locked
-from .replace import replace
+from .stage import Stage
+
+_MOST_ENTRIES = 20_000
 
 
 class LocalHost:
+    manages_files = True
+
     def __init__(self, directory: str, root: str | None, cancel: Cancel | None = None) -> None:
         """Relative paths start at `directory`. Both are real paths; with no `root` nothing is confined."""
         self.directory = directory
         self.root = root
         self.cancel = cancel or Cancel()
 
-    def resolve(self, path: str) -> Target:
-        real = paths.real_path(os.path.join(self.directory, path), path)
+    def resolve(self, path: str, follow: bool = True) -> Target:
+        full = os.path.join(self.directory, paths.native(path))
+        parent, name = os.path.split(full)
+        if follow or name in ("", ".", ".."):
+            real = paths.real_path(full, path)
+        else:
+            real = os.path.join(paths.real_path(parent, path), name)
         if self.root:
             paths.require_inside(real, self.root, path)
-        return Target(real, path)
+        return Target(real, paths.readable(path))
 
     def resolve_plain(self, path: str) -> Target:
-        return Target(paths.plain_file(self.root or self.directory, self.directory, path), path)
+        return Target(paths.plain_file(self.root or self.directory, self.directory, paths.native(path)), path)
 
-    def is_directory(self, target: Target) -> bool:
+    def stat(self, target: Target) -> Entry:
         try:
             status = os.lstat(target.key)
         except OSError as error:
             raise paths.refusal_for(error, target.name) from None
-        if not stat.S_ISDIR(status.st_mode):
-            paths.require_regular(status, target.name)
-        return stat.S_ISDIR(status.st_mode)
+        if stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode):
+            return Entry("directory" if stat.S_ISDIR(status.st_mode) else "link", 0)
+        # Before any open, which can act on a device.
+        paths.require_regular(status, target.name)
+        # Some Windows drives number every file 0.
+        target.inode = (status.st_dev, status.st_ino) if status.st_ino else None
+        target.links, target.mode = status.st_nlink, stat.S_IMODE(status.st_mode)
+        return Entry("file", status.st_size)
 
-    def search_path(self, target: Target) -> str:
-        return paths.search_path(target.key, self.directory)
-
-    def in_repository(self, target: Target) -> bool:
-        return any(os.path.lexists(os.path.join(path, ".git")) for path in paths.and_parents(target.key))
-
-    def load(self, target: Target, below: int) -> bytes | int:
-        try:
-            # Before opening, since to open a device can act on it.
-            paths.require_regular(os.lstat(target.key), target.name)
-            with FileIO(target.key, opener=paths.open_real) as file:
-                status = os.fstat(file.fileno())
-                paths.require_regular(status, target.name)
-                # Some Windows drives number every file 0.
-                target.inode = (status.st_dev, status.st_ino) if status.st_ino else None
-                return status.st_size if status.st_size >= below else file.readall()
-        except OSError as error:
-            raise paths.refusal_for(error, target.name) from None
-
-    def read_range(self, target: Target, offset: int, length: int) -> bytes:
+    def read(self, target: Target, offset: int = 0, length: int | None = None) -> bytes:
         try:
             with FileIO(target.key, opener=paths.open_real) as file:
+                paths.require_regular(os.fstat(file.fileno()), target.name)
+                if length is None:
+                    return file.readall()
                 file.seek(offset)
                 return file.read(length)
         except OSError as error:
             raise paths.refusal_for(error, target.name) from None
 
-    def lock(self, targets: Sequence[Target]) -> AbstractContextManager[object]:
-        held = [os.path.dirname(target.key) for target in targets]
-        for target in targets:
-            with suppress(OSError):
-                # Its other names may be in other directories.
-                if (status := os.lstat(target.key)).st_nlink > 1 and stat.S_ISREG(status.st_mode):
-                    held.append(target.key)
-        return locked(held, self.cancel)
+    def read_link(self, target: Target) -> bytes:
+        with paths.as_refusal(target.name):
+            return os.readlink(os.fsencode(target.key))
 
-    def check_writable(self, target: Target, text: Text) -> None:
-        if self.root:
-            paths.require_outside_git(target.key, target.name)
-        with suppress(OSError):
-            # The mode too, since the superuser has access to anything.
-            if not (os.lstat(target.key).st_mode & 0o222 and os.access(target.key, os.W_OK)):
-                raise HashlineError(Code.PERMISSION_DENIED, f"{target.name} is read-only.")
+    def entries(self, target: Target) -> list[str]:
+        with suppress(OSError), os.scandir(target.key) as listing:
+            found = islice(listing, _MOST_ENTRIES)
+            return sorted(paths.readable(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in found)
+        return []
 
-    def write(self, target: Target, before: Text, after: Text) -> None:
-        # A rename changes the inode, so a write that puts the file back goes by its bytes alone.
-        inode, target.inode = target.inode, None
-        try:
-            replace(target.key, inode, before, after)
-        except OSError as error:
-            raise paths.refusal_for(error, target.name) from None
+    def in_repository(self, target: Target) -> bool:
+        return any(os.path.lexists(os.path.join(path, ".git")) for path in paths.and_parents(target.key))
 
-    def ripgrep(self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None) -> Search:
+    def ripgrep(
+        self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None, seconds: float | None = None
+    ) -> Search:
         from .packaged_ripgrep import run
 
         try:
-            return run(arguments, self.directory, most_lines, stdin, self.cancel)
+            return run(arguments, self.directory, most_lines, stdin, seconds, self.cancel)
         except OSError as error:
             raise HashlineError(Code.IO_ERROR, f"ripgrep could not run: {error}.") from None
+
+    def recover(self, target: Target) -> Recovery | None:
+        if not (stage := Stage.existing(target.key)):
+            return None
+        from .recovery import recover
+
+        return recover(target, stage, self)
+
+    def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None:
+        if self.root:
+            paths.require_outside_git(target.key, target.name)
+        nearest = next(path for path in paths.and_parents(target.key) if os.path.lexists(path))
+        if nearest != target.key and not os.path.isdir(nearest):
+            message = f"{target.name} cannot be created: {os.path.basename(nearest)} is not a directory."
+            raise HashlineError(Code.NOT_REGULAR_FILE, message)
+        with suppress(OSError):
+            # The mode too, since the superuser has access to anything.
+            mode = os.lstat(nearest).st_mode
+            if not stat.S_ISLNK(mode) and not (mode & 0o222 and os.access(nearest, os.W_OK)):
+                subject = target.name if nearest == target.key else f"The directory for {target.name}"
+                raise HashlineError(Code.PERMISSION_DENIED, f"{subject} is read-only.")
+
+    def commit(self, transaction: Transaction) -> None:
+        from .commit import commit
+
+        commit(transaction, self.cancel)
 
     def observed(self, target: Target) -> None:
         """Only DSH keeps such a record."""

@@ -1,88 +1,103 @@
-"""Locks between processes. They end with their process, and leave nothing in the workspace.
-
-POSIX locks the file's directory itself, so that processes agree whatever their user or environment.
-"""
+"""Locks between processes. They end with their process, and none ever waits."""
 
 import os
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 
-from ..errors import Code, HashlineError
 from ..text.lines import digest_of
-from ..workspace.host import Cancel
 from .state import state_directory
 
-PATIENCE_SECONDS = 30.0
+Release = Callable[[], object]
 
 
-@contextmanager
-def locked(paths: Iterable[str], cancel: Cancel | None = None) -> Iterator[None]:
-    """Hold every path that exists. All callers take them in one order, so none can deadlock."""
-    by_inode = {}
-    for path in paths:
-        try:
-            status = os.stat(path)
-        except OSError:
-            continue
-        by_inode[status.st_dev, status.st_ino] = path
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    with ExitStack() as held:
-        for inode, path in sorted(by_inode.items()):
-            pause = 0.0002
-            while not _try_lock(path, inode, held):
-                if cancel:
-                    cancel.check()
-                if time.monotonic() > deadline:
-                    raise HashlineError(
-                        Code.IO_ERROR, f"Nothing was written: another process holds {path}. Call again."
-                    )
-                time.sleep(pause)
-                pause = min(2 * pause, 0.004)
-        yield
-
-
-def _stand_in(inode: tuple[int, int]) -> str:
-    """The name of a lock file, for a path that cannot be locked itself."""
-    return f"hashline-{digest_of([repr(inode).encode()]).hex()[:16]}.lock"
+def _number_for(name: str) -> int:
+    return int.from_bytes(digest_of([name.encode("utf-8", "surrogatepass")])[:7])
 
 
 if sys.platform == "win32":
+    import msvcrt
 
-    def _try_lock(path: str, inode: tuple[int, int], held: ExitStack) -> bool:
+    def try_lock_directory(path: str) -> Release | None:
         import tempfile
 
-        from filelock import FileLock, Timeout
+        return _try_stand_in(tempfile.gettempdir(), path)
 
-        try:
-            held.enter_context(FileLock(os.path.join(tempfile.gettempdir(), _stand_in(inode))).acquire(blocking=False))
-        except Timeout:
-            return False
-        except OSError:
-            pass  # the check before the rename remains
-        return True
+    def _set_byte(descriptor: int, offset: int, locked: bool) -> None:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if locked else msvcrt.LK_UNLCK, 1)
 
 else:
     import fcntl
 
-    def _try_lock(path: str, inode: tuple[int, int], held: ExitStack) -> bool:
-        with suppress(OSError):
-            return _flock(path, os.O_RDONLY, held)
-        # A directory that we may not read, or a network filesystem that cannot lock it.
-        with suppress(OSError):
-            return _flock(os.path.join(state_directory("locks"), _stand_in(inode)), os.O_RDWR | os.O_CREAT, held)
-        return True  # the check before the rename remains
+    def try_lock_directory(path: str) -> Release | None:
+        """The lock is on the directory itself, so processes agree whatever their user or environment."""
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
 
-    def _flock(path: str, flags: int, held: ExitStack) -> bool:
-        with ExitStack() as attempt:
-            descriptor = os.open(path, flags | os.O_NONBLOCK, 0o600)
-            attempt.callback(os.close, descriptor)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
+        def release() -> None:
             # Closing is not enough: a child forked meanwhile would keep the lock.
-            attempt.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
-            held.push(attempt.pop_all())
-        return True
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
+            os.close(descriptor)
+
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # Its last holder may have removed it.
+            if os.path.samestat(os.fstat(descriptor), os.lstat(path)):
+                return release
+        except (BlockingIOError, FileNotFoundError):
+            pass
+        except OSError:  # a network filesystem that cannot lock a directory
+            release()
+            return _try_stand_in(state_directory(), path)
+        except BaseException:
+            release()
+            raise
+        release()
+        return None
+
+    def _set_byte(descriptor: int, offset: int, locked: bool) -> None:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if locked else fcntl.LOCK_UN, 1, offset)
+
+
+def _try_stand_in(directory: str, path: str) -> Release | None:
+    return try_lock_name(os.path.join(directory, "hashline.lock"), os.path.normcase(path))
+
+
+_mutex = threading.Lock()
+# By lock file: its descriptor, and the bytes that this process holds. POSIX would drop them all at any close.
+_open: dict[str, tuple[int, set[int]]] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open.clear)
+
+
+def try_lock_name(lock_file: str, name: str) -> Release | None:
+    """Each name is one byte of `lock_file`, so any number of them take one descriptor."""
+    offset = _number_for(name)
+
+    def release() -> None:
+        with _mutex:
+            held.discard(offset)
+            with suppress(OSError):
+                _set_byte(descriptor, offset, False)
+            if not held and lock_file in _open:
+                del _open[lock_file]
+                os.close(descriptor)
+
+    with _mutex:
+        if lock_file not in _open:
+            _open[lock_file] = os.open(lock_file, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600), set()
+        descriptor, held = _open[lock_file]
+        if offset in held:
+            return None
+        held.add(offset)
+        try:
+            _set_byte(descriptor, offset, True)
+            return release
+        except (BlockingIOError, PermissionError):
+            pass
+        except OSError:
+            return release  # this filesystem has no locks, and the check before each rename remains
+    release()
+    return None

@@ -36,21 +36,39 @@ def _recorded(directory: str, name: str) -> list[str]:
     return []
 
 
-def run(arguments: Sequence[str], directory: str, most_lines: int, stdin: bytes | None, cancel: Cancel) -> Search:
-    command, errors, chunks = [executable(), *arguments], list[bytes](), list[bytes]()
-    with Popen(command, cwd=directory, stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0) as process:
+def run(
+    arguments: Sequence[str],
+    directory: str,
+    most_lines: int,
+    stdin: bytes | None,
+    seconds: float | None,
+    cancel: Cancel,
+) -> Search:
+    # Ripgrep takes patterns and globs as UTF-8, whatever the locale.
+    words = [os.fsdecode(word.encode("utf-8", "surrogateescape")) if word[:2] == "--" else word for word in arguments]
+    errors, chunks, timed_out = list[bytes](), list[bytes](), threading.Event()
+    with Popen([executable(), *words], cwd=directory, stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0) as process:
+
+        def time_out() -> None:
+            timed_out.set()
+            process.kill()
+
         # Another thread serves the other two pipes, so that none can fill up and block.
         attendant = threading.Thread(target=_attend, args=(process, stdin or b"", errors))
         attendant.start()
+        timer = threading.Timer(seconds or 0, time_out)
         try:
+            if seconds:
+                timer.start()
             cancel.interrupt = process.kill
             cancel.check()
             assert process.stdout
             while most_lines > 0 and (chunk := process.stdout.read(1 << 16)):
                 chunks.append(chunk)
                 most_lines -= chunk.count(b"\n")
-            status = process.wait() if most_lines > 0 else None
+            status = process.wait() if most_lines > 0 and not timed_out.is_set() else None
         finally:
+            timer.cancel()
             process.kill()
             attendant.join()
     cancel.check()

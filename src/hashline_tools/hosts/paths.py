@@ -4,10 +4,13 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
-from ..errors import Code, HashlineError
+from ..errors import Code, HashlineError, invalid
+
+T = TypeVar("T")
 
 _CODES = {
     errno.ENOENT: Code.NOT_FOUND,
@@ -28,6 +31,22 @@ _KINDS = {
 OPEN_FLAGS: int = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
+def native(path: str) -> str:
+    """In an ASCII locale Python can name other characters only as stray bytes. Those of UTF-8 are meant."""
+    if sys.getfilesystemencoding() == "ascii":
+        return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+    try:
+        os.fsencode(path)
+    except UnicodeError:
+        raise invalid(f"{path} holds a character that no file name here can.") from None
+    return path
+
+
+def readable(text: str) -> str:
+    """The reverse of `native`."""
+    return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+
 def real_path(path: str, name: str) -> str:
     """Unless strict, `realpath` gives up at a symlink loop or an overlong path, and leaves later links as they are."""
     with suppress(OSError):
@@ -43,22 +62,38 @@ def and_parents(path: str) -> Iterator[str]:
         yield path
 
 
-def open_real(path: str, flags: int) -> int:
+def open_real(path: str, flags: int, mode: int = 0o600) -> int:
     """Open a real path, and fail if any part of it has since become a symlink. Windows cannot tell."""
     flags |= OPEN_FLAGS
     if sys.platform == "darwin":
         flags = flags & ~os.O_NOFOLLOW | getattr(os, "O_NOFOLLOW_ANY", os.O_NOFOLLOW)
+    return _in_real_parent(path, lambda name, parent: os.open(name, flags, mode, dir_fd=parent))
+
+
+def make_directory(path: str) -> None:
+    _in_real_parent(path, lambda name, parent: os.mkdir(name, dir_fd=parent))
+
+
+def _in_real_parent(path: str, act: Callable[[str, int | None], T]) -> T:
     if sys.platform != "linux":
-        return os.open(path, flags, 0o600)
+        return act(path, None)
     *parents, name = path[1:].split("/")
     directory = os.open("/", os.O_PATH)
     try:
         for part in parents:
             directory, outer = os.open(part, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=directory), directory
             os.close(outer)
-        return os.open(name, flags, 0o600, dir_fd=directory)
+        return act(name, directory)
     finally:
         os.close(directory)
+
+
+@contextmanager
+def as_refusal(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise refusal_for(error, name) from None
 
 
 def refusal_for(error: OSError, name: str) -> HashlineError:
@@ -88,14 +123,6 @@ def require_outside_git(path: str, name: str) -> None:
     # macOS and Windows ignore case.
     if ".git" in path.lower().split(os.sep):
         raise HashlineError(Code.SANDBOX_DENIED, f"{name} is under .git, which is off limits.")
-
-
-def search_path(path: str, directory: str) -> str:
-    """Never `-`, which ripgrep takes for standard input."""
-    if not is_inside(path, directory):
-        return path
-    relative = os.path.relpath(path, directory)
-    return relative if relative == "." else os.path.join(".", relative)
 
 
 def plain_file(root: str, directory: str, path: str) -> str:

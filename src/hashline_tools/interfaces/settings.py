@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from ..config import SETTINGS, Config, Setting
@@ -11,11 +11,12 @@ from ..errors import invalid
 _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
-def add_flags(parser: argparse.ArgumentParser) -> None:
+def add_flags(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> None:
+    """`taken` are names that the command has flags of its own for."""
     group = parser.add_argument_group("settings (also HASHLINE_* variables, such as HASHLINE_RECOVER=1)")
-    for setting in SETTINGS:
+    for setting in (setting for setting in SETTINGS if setting.name not in taken):
         allowed, about = setting.allowed, setting.about
-        options: dict[str, Any] = {"metavar": "N" if allowed else "DIR"}
+        options: dict[str, Any] = {"metavar": "N" if allowed else "DIR" if setting.name == "root" else "NAME"}
         if isinstance(setting.default, bool):
             options = {"action": argparse.BooleanOptionalAction}
         elif isinstance(allowed, tuple):
@@ -34,6 +35,17 @@ def chosen(arguments: argparse.Namespace) -> dict[str, Any]:
         elif os.environ.get(variable):
             values[setting.name] = _parsed(setting, os.environ[variable], variable)
     return values
+
+
+def as_flags(arguments: argparse.Namespace) -> list[str]:
+    """The settings that were given as flags, to be given again."""
+    given = [(setting, getattr(arguments, setting.name)) for setting in SETTINGS if hasattr(arguments, setting.name)]
+    return [
+        f"{_flag(setting)}={value}"
+        if isinstance(value, str)
+        else _flag(setting).replace("--", "--" if value else "--no-")
+        for setting, value in given
+    ]
 
 
 def row_key(name: str) -> str:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from fnv_hash_fast import fnv1a_32
 
 ALPHABET = "ZPMQVRWSNKTXJBYH"
+LONGEST = 4
 ANCHOR_PATTERN = rf"[0-9]{{1,10}}#[{ALPHABET}]{{2,8}}"
 
-_PAIRS = [low + high for high in ALPHABET for low in ALPHABET]
 _WRITTEN = re.compile(
     rf"\s*({ANCHOR_PATTERN})(?:\s*\.\.\s*({ANCHOR_PATTERN}))?\s*(?::(.*))?",
     re.IGNORECASE | re.DOTALL | re.ASCII,
@@ -18,13 +19,12 @@ _WRITTEN = re.compile(
 
 class Anchor(NamedTuple):
     name: str  # as issued, such as "12#PK"
-    line: int  # zero-based, like every line number in the core
+    line: int  # zero-based, like every line number in the engine
     text: str = ""  # the row's text, if the caller attached it
 
-
-def digest(context: Sequence[bytes]) -> int:
-    """Of a line between its two neighbours."""
-    return fnv1a_32(b"\n".join(context))
+    @property
+    def letters(self) -> str:
+        return self.name.partition("#")[2]
 
 
 def digests(lines: Sequence[bytes]) -> list[int]:
@@ -32,18 +32,31 @@ def digests(lines: Sequence[bytes]) -> list[int]:
     return list(map(fnv1a_32, map(b"\n".join, zip(lines, lines[1:], lines[2:], strict=False))))
 
 
-def spell(digest: int, length: int) -> str:
-    if length <= 4:
-        return (_PAIRS[digest & 255] + _PAIRS[digest >> 8 & 255])[:length]
-    return spell(digest, 4) + spell(digest >> 16, length - 4)
+def packed(line_digests: Sequence[int], length: int) -> str:
+    """One character a hash, so that a page of them is searched and stored as one string. NUL is no hash."""
+    top = 16**length
+    return "".join([chr(top | digest & top - 1) for digest in line_digests])
 
 
-def names(start: int, line_digests: Sequence[int], length: int) -> list[str]:
-    """The formula's anchors for consecutive lines from `start`."""
-    numbered = enumerate(line_digests, start + 1)
-    if length == 2:
-        return [f"{number}#{_PAIRS[digest & 255]}" for number, digest in numbered]
-    return [f"{number}#{spell(digest, length)}" for number, digest in numbered]
+def pack(letters: str) -> str | None:
+    """None for a length that is never issued."""
+    if len(letters) > LONGEST:
+        return None
+    return packed([sum(ALPHABET.index(letter) << 4 * place for place, letter in enumerate(letters))], len(letters))
+
+
+def length_of(hash_: str) -> int:
+    return ord(hash_).bit_length() // 4
+
+
+@cache
+def letters_of(hash_: str) -> str:
+    return "".join(ALPHABET[ord(hash_) >> 4 * place & 15] for place in range(length_of(hash_)))
+
+
+def names(start: int, hashes: str) -> list[str]:
+    """The anchors of consecutive lines from `start`."""
+    return [f"{number}#{letters}" for number, letters in enumerate(map(letters_of, hashes), start + 1)]
 
 
 def parse(written: str) -> tuple[Anchor, Anchor | None] | None:

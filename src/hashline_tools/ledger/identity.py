@@ -3,14 +3,16 @@
 Lines with consecutive numbers form a piece, so the cost follows the changes, not the file's size.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from operator import itemgetter
 
-from ..text.intervals import Intervals, Span
+from ..text.intervals import Marks, Span
 from ..text.splice import Run
 
-HEIRS_KEPT = 4096
+REPLACEMENTS_KEPT = 4096
 
 
 class Identity:
@@ -19,8 +21,12 @@ class Identity:
         self.firsts: list[int] = []  # the id of each piece's first line
         self.next_id = 0
         # Where lost lines stood, oldest first: their ids, then the ids of what took their place.
-        self.heirs: list[tuple[int, int, int, int]] = []
+        self.replacements: list[tuple[int, int, int, int]] = []
         self._by_id: list[int] | None = None
+
+    @property
+    def count(self) -> int:
+        return self.starts[-1]
 
     def id_at(self, line: int) -> int:
         index = bisect_right(self.starts, line) - 1
@@ -35,12 +41,6 @@ class Identity:
             yield first, first + end - start
             start, index = end, index + 1
 
-    def ids(self, start: int, stop: int) -> list[int]:
-        ids: list[int] = []
-        for piece in self.pieces(start, stop):
-            ids += range(*piece)
-        return ids
-
     def line_of(self, line_id: int) -> int | None:
         if self._by_id is None:
             self._by_id = sorted(range(len(self.firsts)), key=self.firsts.__getitem__)
@@ -53,17 +53,39 @@ class Identity:
 
     def place_of(self, lost_id: int) -> int | None:
         """Roughly where a lost line stood. This only picks rows to show; it never aims an edit."""
-        for first, stop, heir, last_heir in self.heirs:
+        for first, stop, successor, last_successor in self.replacements:
             if first <= lost_id < stop:
-                lost_id = min(heir + lost_id - first, last_heir)
+                lost_id = min(successor + lost_id - first, last_successor)
         return self.line_of(lost_id)
 
-    def lines_in(self, marked: Intervals, start: int, stop: int) -> Iterator[Span]:
-        """The lines of `start..stop` whose ids are in `marked`."""
-        for first, end in self.pieces(start, stop) if marked else ():
-            for low, high in marked.within(first, end):
-                yield start + low - first, start + high - first
+    def marked(self, marks: Marks, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        """The stretches of lines `start..stop` whose ids are marked, each with its value."""
+        for first, end in self.pieces(start, stop) if marks else ():
+            for low, high, value in marks.within(first, end):
+                yield start + low - first, start + high - first, value
             start += end - first
+
+    def unmarked(self, marks: Marks, start: int, stop: int, above: int) -> list[Span]:
+        """The stretches of lines `start..stop` whose ids have no mark higher than `above`."""
+        edges = [edge for *stretch, value in self.marked(marks, start, stop) if value > above for edge in stretch]
+        return [span for span in zip([start, *edges[1::2]], [*edges[::2], stop], strict=True) if span[0] < span[1]]
+
+    def piece_around(self, line: int) -> Span:
+        """The lines that came with this one and are still together."""
+        index = bisect_right(self.starts, line)
+        return self.starts[index - 1], self.starts[index]
+
+    def flagged(self, flags: bytearray) -> Iterator[Span]:
+        """The ids of the lines whose flag is 1. Flags suit a shuffle, where sorting a span a line is slow."""
+        return (piece for found in re.finditer(b"\1\1*", flags) for piece in self.pieces(*found.span()))
+
+    def with_lines(self, ids: Sequence[Span]) -> "Identity":
+        """As if lines with these ids followed the last, from where a run can bring them back."""
+        longer = Identity()
+        longer.starts = [*self.starts[:-1], *accumulate((stop - first for first, stop in ids), initial=self.count)]
+        longer.firsts = [*self.firsts, *(first for first, _ in ids)]
+        longer.next_id, longer.replacements = self.next_id, self.replacements
+        return longer
 
     def inner(self, start: int, stop: int) -> Span:
         """`start..stop` without the pieces that hold its first and last line."""
@@ -88,18 +110,19 @@ class Identity:
                     firsts += self.firsts[inside:end]
             line = new + length
         after.starts, after.next_id = [*starts, count], next_id
-        after.heirs = [*self.heirs, *self._heirs_in(after, runs)][-HEIRS_KEPT:]
+        after.replacements = self.replacements + list(self._replacements_in(after, runs))
+        del after.replacements[:-REPLACEMENTS_KEPT]
         return after
 
-    def _heirs_in(self, after: "Identity", runs: Sequence[Run]) -> Iterator[tuple[int, int, int, int]]:
-        count, old_end, new_end = after.starts[-1], 0, 0
-        if not count or sum(map(itemgetter(2), runs)) == self.starts[-1]:
+    def _replacements_in(self, after: "Identity", runs: Sequence[Run]) -> Iterator[tuple[int, int, int, int]]:
+        count, old_end, new_end = after.count, 0, 0
+        if not count or sum(map(itemgetter(2), runs)) == self.count:
             return
-        for old, new, length in [*sorted(runs, key=itemgetter(0)), (self.starts[-1], count, 0)]:
+        for old, new, length in [*sorted(runs, key=itemgetter(0)), (self.count, count, 0)]:
             if old > old_end:
-                heir, end = next(after.pieces(min(new_end, count - 1), count))
-                last_heir = end - 1 if heir >= self.next_id else heir
+                successor, end = next(after.pieces(min(new_end, count - 1), count))
+                last_successor = end - 1 if successor >= self.next_id else successor
                 for first, stop in self.pieces(old_end, old):
-                    yield first, stop, min(heir, last_heir), last_heir
-                    heir += stop - first
+                    yield first, stop, min(successor, last_successor), last_successor
+                    successor += stop - first
             old_end, new_end = old + length, new + length

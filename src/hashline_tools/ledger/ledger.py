@@ -1,141 +1,196 @@
 """What one session knows of one file. This is what keeps an edit off the wrong line.
 
-Two rules do it: every line has an id that follows it through changes (`Identity`), and an anchor,
-once issued, names that id for good (`issued`). The hash only tells whether an anchor is current.
+Every line has an id that follows it through changes (`Identity`), and an anchor, once issued, names that id
+for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whether an anchor may still be used.
 """
 
+import os
 from collections.abc import Sequence
-from itertools import islice
+from enum import Enum, auto
 from typing import Any
 
 from ..text.encoding import Encoding
-from ..text.intervals import Intervals
-from ..text.lines import Form, Text
-from ..text.splice import Change
+from ..text.intervals import Marks, Span
+from ..text.lines import Text
+from ..text.splice import Change, Run
 from ..text.stream import StreamedText
-from ..text.undo import Undo
-from . import anchors
+from .freshness import Event, Freshness
 from .identity import Identity
-from .survivors import surviving
+from .issued import Issued
+from .own_edits import Arrival, OwnEdits
 from .unseen import Unseen
 
-UNDO_DEPTH = 100
-# From this many anchors some may have to go, so they are kept in order of last use.
-_ORDERED_FROM = 100_000
+CALLS_KEPT = 1000
+
+# What undo needs of an edit: the ledger's name, the date, and the old line and ids of each stretch that went.
+Trace = tuple[bytes, int, list[tuple[int, int, int]]]
+
+
+class Showing(Enum):
+    """In what kind of reply a row stands."""
+
+    LOOK = auto()  # read or grep: it retires the line's other anchors, and settles the changes there
+    REFUSAL = auto()  # it only settles the changes
+    RESULT = auto()  # of an edit. It does neither, since calls that were sent beside that edit have not seen it
 
 
 class Ledger:
     def __init__(self) -> None:
+        self.name = os.urandom(8)
+        self.clock = 0
         self.text: Text | None = None  # dropped first when memory is short; the digest stays
         self.digest = b""
+        self.size = 0
         self.encoding: Encoding | None = None  # holds for as long as the digest does
+        self.freshness = Freshness.UNSEEN
+        self.is_read = False  # as it now is, and not only searched
+        self.has_changed_outside = False  # ever
         self.identity = Identity()
-        self.issued: dict[str, int] = {}
+        self.issued = Issued()
         self.unseen = Unseen()
-        self.carried = Intervals()  # ids of lines that our own edits moved
+        self.own = OwnEdits()
+        self.retired = Marks()  # by line id: its anchors that were last printed before this date
+        self.looked = Marks()  # by line id: when a read, grep or refusal last showed it
         self.long_lines: dict[int, bool] = {}  # id: whether it was ever shown whole
-        self.observed = False
-        self.outdated = False  # changed outside since the session last looked
-        self.retrying = False  # refused for an outside change, so the next edit is judged on its lines
-        self.refusals = 0  # of that kind, since the last edit that went through
-        self.undo: list[Undo] = []
+        # Since the last read. A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
+        self.applied: dict[bytes, tuple[int, bytes, int, int]] = {}
+        self.offers: dict[str, bytes] = {}  # an id for `confirm`: the fingerprint of its call, by lines
+        self.history: list[str] = []  # transactions in the session's undo log, oldest first
 
-    def sync(self, text: Text) -> None:
-        """Take in the file as it is now, following lines through any outside change."""
-        if text.digest != self.digest or text.count != self.identity.starts[-1]:
-            runs = surviving(self.text, text) if self.text and not isinstance(text, StreamedText) else []
-            before, self.identity = self.identity, self.identity.following(runs, text.count)
-            if self.observed:
-                self.unseen.record(before, runs, self.identity)
-                self.outdated = True
-        self._hold(text)
+    @property
+    def is_seen(self) -> bool:
+        return self.freshness is not Freshness.UNSEEN
 
-    def commit(self, change: Change) -> None:
-        """Take in our own edit, once it is on disk."""
-        if moved := [(s.origin, s.origin + len(s.lines)) for s, _ in change.placed if s.origin is not None]:
-            self.carried.add(piece for span in moved for piece in self.identity.pieces(*span))
-        self.identity = self.identity.following(change.runs(), change.after.count)
-        self._hold(change.after)
-
-    def looked(self) -> None:
-        self.observed, self.outdated = True, False
-
-    def refused(self, names_a_read: bool) -> None:
-        """An edit was refused because the file had changed outside."""
-        self.retrying, self.refusals = True, self.refusals + 1 + names_a_read
-
-    def moved_on(self) -> None:
-        """A read or grep ends the retry, unless the refusal asked for it or the file will not hold still."""
-        self.retrying &= self.refusals > 1
-
-    def went_through(self) -> None:
-        self.retrying, self.refusals = False, 0
-
-    def fully_shown(self) -> bool:
+    @property
+    def is_fully_shown(self) -> bool:
         return not self.unseen.anywhere(self.identity)
 
-    def forget_encoding(self) -> None:
-        self.text = self.encoding = None
+    def holds(self, text: Text) -> bool:
+        return text.digest == self.digest and text.count == self.identity.count
 
-    def remember(self, undo: Undo) -> None:
-        self.undo = [*self.undo, undo][-UNDO_DEPTH:]
+    def happened(self, event: Event) -> None:
+        self.freshness = self.freshness.after(event)
 
-    def forget_older_anchors(self) -> None:
-        self.issued = dict(islice(self.issued.items(), len(self.issued) // 2, None))
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
 
-    def issue(self, start: int, digests: Sequence[int], length: int) -> list[str]:
-        """The anchors of consecutive lines from `start`, on record from now on."""
-        names = anchors.names(start, digests, length)
-        ids = self.identity.ids(start, start + len(names))
-        owners = list(map(self.issued.setdefault, names, ids))
-        if owners != ids:
-            for index, (owner, line_id) in enumerate(zip(owners, ids, strict=True)):
-                if owner != line_id:
-                    names[index] = self.name_for(start + index, digests[index], length)
-                    self.issued[names[index]] = line_id
-        if len(self.issued) > _ORDERED_FROM:
-            self.issued.update([(name, self.issued.pop(name)) for name in names])
-        return names
+    def follow(self, text: Text, runs: Sequence[Run]) -> None:
+        """Take in an outside change, which left the lines in `runs`."""
+        before, after = self.identity, self.identity.following(runs, text.count)
+        if self.is_seen:
+            self.unseen.record(before, runs, after)
+            self.retired.set(after.flagged(_disturbed(runs, before.count, after.count)), self.tick())
+            self.happened(Event.CHANGED)
+            self.has_changed_outside = True
+            self.applied = {call: effect for call, effect in self.applied.items() if effect[2] < effect[3]}
+        self.identity, self.is_read = after, False
+        self.hold(text)
 
-    def name_for(self, line: int, digest: int, length: int) -> str:
-        """The anchor that a read would print now: the first that no other line has had."""
-        line_id = self.identity.id_at(line)
-        number, step = f"{line + 1}#", 0
-        while self.issued.get(name := number + anchors.spell(digest + step, length), line_id) != line_id:
-            step, length = (step + 1, length) if step + 1 < 16**length else (0, length + 1)
-        return name
-
-    def _hold(self, text: Text) -> None:
+    def hold(self, text: Text) -> None:
         self.text = None if isinstance(text, StreamedText) else text
-        self.digest = text.digest
-        self.encoding = text.form.encoding
+        self.digest, self.size, self.encoding = text.digest, text.size, text.form.encoding
+
+    def commit(self, change: Change, call: bytes) -> Trace:
+        """Take in our own edit, once it is on disk."""
+        before, date = self.identity, self.tick()
+        self.identity = before.following(change.runs(), change.after.count)
+        self.own.record(before, change, self.identity, date)
+        self.hold(change.after)
+        if call:
+            self.applied[call] = date, self.digest, before.next_id, self.identity.next_id
+            if len(self.applied) > CALLS_KEPT:
+                del self.applied[next(iter(self.applied))]
+        moved, gone = {(splice.origin, len(splice.lines)) for splice, _ in change.placed}, []
+        for (line, stop, *_), _ in change.placed:
+            for first, end in before.pieces(line, stop) if (line, stop - line) not in moved else ():
+                gone.append((line, first, end))
+                line += end - first
+        return self.name, date, gone
+
+    def commit_undo(self, change: Change, trace: Trace) -> None:
+        """The lines that the edit took away get their ids back."""
+        name, undone, gone = trace
+        runs, source = change.runs(), self.identity.count
+        if name != self.name or any(self.identity.line_of(first) is not None for _, first, _ in gone):
+            gone = []
+        for line, first, stop in gone:
+            runs.append((source, line, stop - first))
+            source += stop - first
+        runs.sort(key=lambda run: run[1])
+        self.identity = self.identity.with_lines([lost[1:] for lost in gone]).following(runs, change.after.count)
+        self.own.record_undo(undone, change, self.identity, self.tick())
+        self.applied = {call: effect for call, effect in self.applied.items() if effect[0] != undone}
+        self.hold(change.after)
+
+    def repeats(self, call: bytes) -> int:
+        """When that call was applied, if the file still holds what it left and has not been read since; else 0."""
+        date, digest, first, stop = self.applied.get(call, (0, b"", 0, 0))
+        if first == stop or digest == self.digest:
+            return date
+        written = Marks()
+        written.set([(first, stop)], 1)
+        return date if next(self.identity.marked(written, 0, self.identity.count), None) else 0
+
+    def was_read(self) -> None:
+        self.is_read, self.applied = True, {}
+
+    def printed(self, start: int, hashes: str, showing: Showing) -> None:
+        """These anchors have gone out, at the clock's date."""
+        self.issued.record(start, hashes, self.identity, self.clock, looked=showing is not Showing.RESULT)
+        if showing is Showing.LOOK:
+            self.retired.set(self.identity.pieces(start, start + len(hashes)), self.clock)
+
+    def shown(self, span: Span, showing: Showing) -> None:
+        """The text of these lines has gone out."""
+        if showing is not Showing.RESULT:
+            ids = list(self.identity.pieces(*span))
+            self.unseen.clear(ids)
+            self.looked.set(ids, self.clock)
 
     def dump(self) -> tuple[Any, ...]:
         """Everything but the contents, as plain values."""
         identity = self.identity
         return (
-            self.digest,
+            [getattr(self, name) for name in _PLAIN],
             self.encoding and tuple(self.encoding),
-            (identity.starts, identity.firsts, identity.next_id, identity.heirs),
-            self.issued,
-            [marks.bounds for marks in (*self.unseen.marks, self.carried)],
-            self.long_lines,
-            (self.observed, self.outdated, self.retrying, self.refusals),
-            [(*undo[:4], (tuple(undo.form.encoding), *undo.form[1:]), *undo[5:]) for undo in self.undo],
+            self.freshness.value,
+            (identity.starts, identity.firsts, identity.next_id, identity.replacements),
+            (self.issued.shelves, self.issued.weight),
+            [(marks.bounds, marks.values) for marks in self._marks],
+            list(map(tuple, self.own.arrivals)),
         )
 
     @classmethod
     def restore(cls, dumped: tuple[Any, ...]) -> "Ledger":
         ledger = cls()
         identity = ledger.identity
-        ledger.digest, encoding, pieces, ledger.issued, bounds, ledger.long_lines, flags, undos = dumped
-        ledger.encoding = encoding and Encoding(*encoding)
-        identity.starts, identity.firsts, identity.next_id, identity.heirs = pieces
-        for marks, held in zip((*ledger.unseen.marks, ledger.carried), bounds, strict=True):
-            marks.bounds = held
-        ledger.observed, ledger.outdated, ledger.retrying, ledger.refusals = flags
-        ledger.undo = [
-            Undo(call, files, left, found, Form(Encoding(*form[0]), *form[1:]), *rest)
-            for call, files, left, found, form, *rest in undos
-        ]
+        plain, encoding, freshness, pieces, issued, all_marks, arrivals = dumped
+        vars(ledger).update(zip(_PLAIN, plain, strict=True))
+        ledger.encoding, ledger.freshness = encoding and Encoding(*encoding), Freshness(freshness)
+        identity.starts, identity.firsts, identity.next_id, identity.replacements = pieces
+        ledger.issued.shelves, ledger.issued.weight = issued
+        for marks, held in zip(ledger._marks, all_marks, strict=True):
+            marks.bounds, marks.values = held
+        ledger.own.arrivals = list(map(Arrival._make, arrivals))
         return ledger
+
+    @property
+    def _marks(self) -> tuple[Marks, ...]:
+        return *self.unseen.marks, *self.own.marks, self.retired, self.looked
+
+
+_PLAIN = (
+    *("name", "clock", "digest", "size", "is_read", "has_changed_outside"),
+    *("long_lines", "applied", "offers", "history"),
+)
+
+
+def _disturbed(runs: Sequence[Run], old_count: int, new_count: int) -> bytearray:
+    """A flag for each line that has moved, or may have a new neighbour."""
+    flags = bytearray(b"\1") * new_count
+    for old, new, length in runs:
+        if old == new:
+            start, stop = new + (new > 0), new + length - (not new + length == old_count == new_count)
+            flags[start:stop] = bytes(max(stop - start, 0))
+    return flags

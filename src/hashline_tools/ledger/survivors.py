@@ -6,21 +6,23 @@ from ..text.affixes import common_prefix, common_suffix
 from ..text.lines import Text, count_of
 from ..text.splice import Run
 from .align import align
+from .blocks import within_their_blocks
 
 MARGIN_LINES = 40
 WINDOW_LINES = 400
 
 
-def surviving(old: Text, new: Text) -> list[Run]:
+def surviving(old: Text, new: Text, is_config: bool) -> list[Run]:
     """The lines that keep their identity, in their new order."""
-    local = old.count > WINDOW_LINES and old.form.newline == new.form.newline == b"\n"
-    return (local and _around_one_change(old, new)) or align(old.contents(0, old.count), new.contents(0, new.count))
+    runs = _around_one_change(old, new) if old.count > WINDOW_LINES else None
+    return within_their_blocks(
+        runs or align(old.contents(0, old.count), new.contents(0, new.count)), old, new, is_config
+    )
 
 
 def _around_one_change(old: Text, new: Text) -> list[Run] | None:
     """The same runs from a window alone, if all that changed lies in it and a run reaches each of its edges."""
-    before, after = (b"".join([b"\n", *text.blocks]) for text in (old, new))
-    before, after = (data.replace(b"\r\n", b"\n") if b"\r" in data else data for data in (before, after))
+    before, after = (b"\n" + text.joined(0, text.count) for text in (old, new))
     view, head = memoryview(before), common_prefix(before, after)
     tail = common_suffix(before, after, head)
     # Widened to the newlines that stand MARGIN_LINES further out.

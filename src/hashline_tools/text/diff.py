@@ -8,6 +8,11 @@ from .lines import Text
 from .splice import Change
 
 CONTEXT = 3
+# Matching lines costs their product; past that, their number times the differences.
+_MOST_PAIRS = 400_000_000
+_MOST_DIFFERENCES = 2000
+
+_Difference = tuple[int, int, int, int]  # old start and stop, new start and stop
 
 
 class Hunk(NamedTuple):
@@ -20,60 +25,91 @@ class Hunk(NamedTuple):
         return [line[1:] for line in self.lines if line[0] in (" ", sign)]
 
 
-def hunks(change: Change) -> Iterator[Hunk]:
-    before, after = change.before, change.after
-    hunk, old, new = None, 0, 0
+def hunks(change: Change, width: int | None = None) -> Iterator[Hunk]:
+    """With `width`, no more than that many bytes of a line are decoded."""
+    before, _, after = change
+    hunk, done = None, 0
 
-    def advance(old_stop: int, new_stop: int) -> None:
-        nonlocal old, new
-        assert hunk
-        hunk.lines.extend(_compared(_lines(before, old, old_stop), _lines(after, new, new_stop)))
-        old, new = old_stop, new_stop
+    def signed(sign: str, text: Text, start: int, stop: int) -> list[str]:
+        return [sign + line for line in _decoded(text, start, min(stop, text.count), width)]
 
-    for splice, start in change.placed:
-        if hunk and splice.start - old > 2 * CONTEXT:
-            advance(old + CONTEXT, new + CONTEXT)
-            yield hunk
+    for old, old_stop, new, new_stop in _differences(change):
+        if hunk and old - done > 2 * CONTEXT:
+            yield hunk._replace(lines=hunk.lines + signed(" ", before, done, done + CONTEXT))
             hunk = None
         if not hunk:
-            lead = min(CONTEXT, splice.start)
-            old, new = splice.start - lead, start - lead
-            hunk = Hunk(old, new, [])
-        advance(splice.start, start)
-        advance(splice.stop, start + len(splice.lines))
+            done = max(old - CONTEXT, 0)
+            hunk = Hunk(done, new - (old - done), [])
+        hunk.lines.extend(signed(" ", before, done, old) + signed("-", before, old, old_stop))
+        hunk.lines.extend(signed("+", after, new, new_stop))
+        done = old_stop
     if hunk:
-        advance(min(old + CONTEXT, before.count), min(new + CONTEXT, after.count))
-        yield hunk
+        yield hunk._replace(lines=hunk.lines + signed(" ", before, done, done + CONTEXT))
 
 
-def unified(name: str, change: Change) -> Iterator[str]:
-    yield f"--- {name}\n"
-    yield f"+++ {name}\n"
-    for hunk in hunks(change):
-        if all(line[0] == " " for line in hunk.lines):
-            continue
+def unified(old_name: str, new_name: str, change: Change, width: int | None = None) -> Iterator[str]:
+    yield f"--- {old_name}\n"
+    yield f"+++ {new_name}\n"
+    for hunk in hunks(change, width):
         old, new = len(hunk.side("-")), len(hunk.side("+"))
         yield f"@@ -{hunk.old_start + bool(old)},{old} +{hunk.new_start + bool(new)},{new} @@\n"
         for line in hunk.lines:
             yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 
-def _lines(text: Text, start: int, stop: int) -> list[str]:
-    lines = [line.decode(text.form.encoding.codec, "replace") + "\n" for line in text.raw(start, stop)]
-    if lines and stop == text.count and text.form.lacking:
-        lines[-1] = lines[-1][: -len(text.form.lacking)]
+def _differences(change: Change) -> Iterator[_Difference]:
+    before, placed, after = change
+    stretches: list[_Difference] = []
+    for splice, new in placed:
+        # With a neighbour on each side, which can gain or lose a BOM or the final newline.
+        lead, trail = min(splice.start, 1), min(before.count - splice.stop, 1)
+        old_start, new_start = splice.start - lead, new - lead
+        if stretches and old_start <= stretches[-1][1]:
+            old_start, _, new_start, _ = stretches.pop()
+        stretches.append((old_start, splice.stop + trail, new_start, new + len(splice.lines) + trail))
+    for old, old_stop, new, new_stop in stretches:
+        for a, b, c, d in _compared(_comparable(before, old, old_stop), _comparable(after, new, new_stop)):
+            yield old + a, old + b, new + c, new + d
+
+
+def _compared(old: list[object], new: list[object]) -> list[_Difference]:
+    head = common_prefix(old, new)
+    tail = common_suffix(old, new, head)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    whole = [(head, head + len(old), head, head + len(new))] if old or new else []
+    if set(old).isdisjoint(new):
+        return whole
+    from rapidfuzz.distance import Indel, Levenshtein
+
+    numbers: dict[object, int] = {}
+    a, b = ([numbers.setdefault(line, len(numbers)) for line in lines] for lines in (old, new))
+    if len(a) * len(b) <= _MOST_PAIRS:
+        blocks = Indel.opcodes(a, b).as_matching_blocks()
+    elif (distance := Levenshtein.distance(a, b, score_cutoff=_MOST_DIFFERENCES)) <= _MOST_DIFFERENCES:
+        blocks = Levenshtein.opcodes(a, b, score_hint=distance).as_matching_blocks()
+    else:
+        return whole
+    ends = [(0, 0), *((block.a + block.size, block.b + block.size) for block in blocks)]
+    gaps = zip(ends, blocks, strict=False)
+    return [
+        (head + i, head + block.a, head + j, head + block.b) for (i, j), block in gaps if (i, j) != (block.a, block.b)
+    ]
+
+
+def _comparable(text: Text, start: int, stop: int) -> list[object]:
+    lines = list[object](text.raw(start, stop))
+    if lines and stop == text.count and text.form.absent_ending:
+        lines[-1] = text.contents(stop - 1, stop)[0], "unterminated"
     if lines and start == 0 and text.form.bom:
-        lines[0] = "\ufeff" + lines[0]
+        lines[0] = "marked", lines[0]
     return lines
 
 
-def _compared(old: list[str], new: list[str]) -> list[str]:
-    """Lines equal at both ends are context; the rest is removed and added."""
-    head = common_prefix(old, new)
-    tail = common_suffix(old, new, head)
-    return [
-        *(" " + line for line in old[:head]),
-        *("-" + line for line in old[head : len(old) - tail]),
-        *("+" + line for line in new[head : len(new) - tail]),
-        *(" " + line for line in old[len(old) - tail :]),
-    ]
+def _decoded(text: Text, start: int, stop: int, width: int | None) -> list[str]:
+    codec = text.form.encoding.codec
+    lines = [line[:width].decode(codec, "replace") + "\n" for line in text.raw(start, stop)]
+    if lines and stop == text.count and text.form.absent_ending:
+        lines[-1] = lines[-1][: -len(text.form.absent_ending)]
+    if lines and start == 0 and text.form.bom:
+        lines[0] = "\ufeff" + lines[0]
+    return lines

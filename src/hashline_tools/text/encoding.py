@@ -1,8 +1,10 @@
 """Which encoding a file is in, and how new text gets into it."""
 
 import codecs
-from collections.abc import Iterable
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
 from ..errors import Code, HashlineError, invalid, quoted
 
@@ -18,11 +20,18 @@ _MARKS = {
 }
 BOMS = tuple(_MARKS)
 _ASCII = "a+b \\u0041~\r\n"
+_XML_PROLOG = rb"<\?xml\s(?:[^>]*?\bencoding\s*=\s*[\"']([\w.:-]+))?"
+
+Blocks = Iterable[bytes | memoryview]
 
 
 class Encoding(NamedTuple):
     name: str
-    guessed: bool = False
+    basis: Literal["known", "assumed", "guessed"] = "known"  # assumed: the file is all ASCII so far
+
+    @property
+    def guessed(self) -> bool:
+        return self.basis == "guessed"
 
     @property
     def wide(self) -> bool:
@@ -34,27 +43,65 @@ class Encoding(NamedTuple):
         """The codec of the bytes that a `Text` holds."""
         return "utf-8" if self.wide else self.name
 
-    def require_known(self, action: str) -> None:
-        if self.guessed:
-            raise HashlineError(
-                Code.NOT_TEXT,
-                f'{action} needs the encoding, and {self.name} is only a guess. Read the file with "encoding"'
-                " set, check that it reads right, then resend.",
-            )
-
     def encode(self, text: str) -> bytes:
         if text.isascii():
             return text.encode()
-        self.require_known("writing non-ASCII text")
         data = text.encode(self.codec, "replace")
         # Some codecs swap in a look-alike without raising, so only a round trip tells.
         if (back := data.decode(self.codec, "replace")) != text:
-            lacking = next((ours for ours, kept in zip(text, back, strict=False) if ours != kept), text[-1])
-            raise invalid(f'{self.name} has no character "{lacking}" (U+{ord(lacking):04X}).')
+            missing = next((ours for ours, kept in zip(text, back, strict=False) if ours != kept), text[-1])
+            message = f'{self.name} has no character "{missing}" (U+{ord(missing):04X}).'
+            if self.guessed:
+                raise HashlineError(Code.NOT_TEXT, f'{message} It is only a guess: read the file with "encoding" set.')
+            raise invalid(message)
         return data
 
 
 UTF8 = Encoding("utf-8")
+
+
+class Hints(NamedTuple):
+    """What is known of a file's encoding besides its bytes."""
+
+    named: Encoding | None = None
+    project: Encoding | None = None  # the project's legacy encoding, if it covers this file
+    is_python: bool = False
+    earlier_guess: Encoding | None = None
+    is_confirmed: Callable[[str], bool] = lambda guess: False
+
+    def for_ascii(self, head: bytes) -> Encoding:
+        stated = self._stated(head)
+        return Encoding(stated.name, "assumed") if stated else self._earlier() or Encoding("utf-8", "assumed")
+
+    def for_foreign(self, head: bytes, sample: bytes, blocks: Sequence[bytes | memoryview]) -> Encoding:
+        """`sample` is the first part of `blocks` that is not UTF-8."""
+        if b"\0" in sample:
+            raise _binary()
+        if _garbled_share(UTF8, blocks) <= 0.1:
+            return self._settled("utf-8")  # with a few stray bytes
+        if (stated := self._stated(head)) and _garbled_share(stated, [sample]) <= 0.5:
+            return stated
+        return self._earlier() or self._settled(_guess(sample, blocks))
+
+    def _earlier(self) -> Encoding | None:
+        return self.earlier_guess and self._settled(self.earlier_guess.name)
+
+    def _settled(self, guess: str) -> Encoding:
+        return Encoding(guess, "known" if self.is_confirmed(guess) else "guessed")
+
+    def _stated(self, head: bytes) -> Encoding | None:
+        declared = None
+        if head.startswith(b"<?xml") and (prolog := re.match(_XML_PROLOG, head)):
+            declared = (prolog[1] or b"utf-8").decode()
+        elif self.is_python and b"coding" in head[:1024]:
+            declared = _coding_line(head[:1024].splitlines(keepends=True))
+        with suppress(HashlineError):
+            if declared and not (encoding := named(declared)).wide:
+                return encoding
+        return self.project
+
+
+NO_HINTS = Hints()
 
 
 def named(name: str) -> Encoding:
@@ -86,14 +133,9 @@ def from_head(head: bytes, asked: Encoding | None) -> tuple[bytes, Encoding | No
     return bom, asked
 
 
-def require_fit(asked: Encoding, blocks: Iterable[bytes | memoryview]) -> None:
+def require_fit(asked: Encoding, blocks: Blocks) -> None:
     """A few stray bytes are fine. Mostly garbage means a wrong name, in which new text must not be written."""
-    garbled = non_ascii = 0
-    for block in blocks:
-        decoded = str(block, asked.codec, "replace")
-        garbled += decoded.count("\ufffd")
-        non_ascii += len(decoded) - len(decoded.encode("ascii", "ignore"))
-    if 2 * garbled > non_ascii:
+    if _garbled_share(asked, blocks) > 0.5:
         raise HashlineError(Code.NOT_TEXT, f'is not {asked.name}. Leave "encoding" out to get a guess.')
 
 
@@ -119,12 +161,26 @@ def widen(data: bytes | memoryview, encoding: Encoding) -> bytes:
     return str(data, "utf-8", "surrogatepass").encode(encoding.name, "surrogatepass")
 
 
-def guess(sample: bytes | None) -> Encoding:
-    """`sample` is the file's first part that is not UTF-8, if it has one."""
-    if sample is None:
-        return UTF8
-    if b"\0" in sample:
-        raise _binary()
+def _garbled_share(encoding: Encoding, blocks: Blocks) -> float:
+    """Of the characters that are not ASCII."""
+    garbled = non_ascii = 0
+    for block in blocks:
+        decoded = str(block, encoding.codec, "replace")
+        garbled += decoded.count("\ufffd")
+        non_ascii += len(decoded) - len(decoded.encode("ascii", "ignore"))
+    return garbled / max(non_ascii, 1)
+
+
+def _coding_line(lines: Sequence[bytes]) -> str | None:
+    from tokenize import detect_encoding
+
+    try:
+        return detect_encoding((line.decode("ascii", "ignore").encode() for line in lines).__next__)[0]
+    except SyntaxError:
+        return None
+
+
+def _guess(sample: bytes, blocks: Blocks) -> str:
     import chardet
 
     try:
@@ -132,7 +188,8 @@ def guess(sample: bytes | None) -> Encoding:
         name = named(found["encoding"] or "").name
     except HashlineError:
         raise HashlineError(Code.NOT_TEXT, 'is binary, or text that needs "encoding" named.') from None
-    return Encoding(name, guessed=True)
+    # GB18030 can write characters that a GBK project's other tools cannot read.
+    return "gbk" if name == "gb18030" and not _garbled_share(Encoding("gbk"), blocks) else name
 
 
 def _binary() -> HashlineError:

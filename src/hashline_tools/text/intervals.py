@@ -1,4 +1,4 @@
-"""Sets of whole numbers, held as half-open intervals."""
+"""Half-open intervals of whole numbers."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -17,27 +17,34 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-class Intervals:
+class Marks:
+    """A value for every number, 0 until it is set, at a cost that follows the intervals."""
+
     def __init__(self) -> None:
-        self.bounds: list[int] = []  # start, stop, start, stop, ...
+        self.bounds: list[int] = []
+        self.values: list[int] = []  # each holds from its bound to the next
 
     def __bool__(self) -> bool:
         return bool(self.bounds)
 
-    def __contains__(self, number: int) -> bool:
-        return bisect_right(self.bounds, number) % 2 == 1
+    def __getitem__(self, number: int) -> int:
+        index = bisect_right(self.bounds, number)
+        return self.values[index - 1] if index else 0
 
-    def add(self, spans: Iterable[Span]) -> None:
-        held = zip(self.bounds[::2], self.bounds[1::2], strict=True)
-        self.bounds = [bound for span in merged([*held, *spans]) for bound in span]
+    def set(self, spans: Iterable[Span], value: int) -> None:
+        bounds, values = self.bounds, self.values
+        for start, stop in spans:
+            if start < stop:
+                left, right = bisect_left(bounds, start), bisect_right(bounds, stop)
+                before, after = values[left - 1] if left else 0, values[right - 1] if right else 0
+                first, last = before == value, 1 + (after != value)
+                bounds[left:right], values[left:right] = (start, stop)[first:last], (value, after)[first:last]
 
-    def remove(self, start: int, stop: int) -> None:
-        left, right = bisect_left(self.bounds, start), bisect_right(self.bounds, stop)
-        self.bounds[left:right] = [start] * (left % 2) + [stop] * (right % 2)
-
-    def within(self, start: int, stop: int) -> Iterator[Span]:
-        if start >= stop:
-            return iter(())
-        left, right = bisect_right(self.bounds, start), bisect_left(self.bounds, stop)
-        inner = [start] * (left % 2) + self.bounds[left:right] + [stop] * (right % 2)
-        return zip(inner[::2], inner[1::2], strict=True)
+    def within(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        """Each stretch of `start..stop` that is set, with its value."""
+        index, value = bisect_right(self.bounds, start), self[start]
+        while start < stop:
+            end = min(self.bounds[index], stop) if index < len(self.bounds) else stop
+            if value:
+                yield start, end, value
+            start, value, index = end, self.values[index] if end < stop else 0, index + 1

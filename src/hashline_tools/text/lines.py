@@ -15,7 +15,7 @@ import stringzilla
 import xxhash
 
 from . import encoding as encodings
-from .encoding import Encoding
+from .encoding import NO_HINTS, Encoding, Hints
 
 Block = bytes | memoryview
 
@@ -32,11 +32,12 @@ class Form(NamedTuple):
     encoding: Encoding
     bom: bytes
     newline: bytes  # LF, or CR
-    lacking: bytes  # the terminator that the last block has and the file does not
+    absent_ending: bytes  # of a file with no final newline: the terminator that only its last block has
 
 
 class Text:
     split_blocks_kept = 512
+    first_ending = b""  # the CR, if any, for lines that go into it while it has none
 
     def __init__(self, blocks: Sequence[Block], counts: Sequence[int], form: Form) -> None:
         self.blocks = blocks
@@ -55,11 +56,15 @@ class Text:
     def size(self) -> int:
         return sum(map(len, self.chunks()))
 
+    @cached_property
+    def crlf_count(self) -> int:
+        return sum(stringzilla.count(block, b"\r\n") for block in self.blocks)
+
     def chunks(self) -> Iterable[Block]:
         """The file's bytes."""
         form = self.form
         last = self.blocks[-1]
-        body = [*self.blocks[:-1], last[: len(last) - len(form.lacking)]]
+        body = [*self.blocks[:-1], last[: len(last) - len(form.absent_ending)]]
         if form.encoding.wide:
             body = [encodings.widen(block, form.encoding) for block in body]
         return [form.bom, *body]
@@ -89,17 +94,17 @@ class Text:
             inside = self.utf8(min(max(start, 0), self.count), max(min(stop, self.count), 0))
             return [b""] * -start + inside + [b""] * (stop - self.count)
         lines = self.contents(start, stop)
-        if (codec := self.form.encoding.codec) != "utf-8":
-            return [line.decode(codec, "replace").encode() for line in lines]
-        return lines
+        return lines if (codec := self.form.encoding.codec) == "utf-8" else _as_utf8(lines, codec)
 
     def line(self, number: int) -> str:
-        return self.utf8(number, number + 1)[0].decode(errors="replace")
+        return self.head(number, LINE_BYTES).decode(errors="replace")
 
-    def carriage(self, line: int) -> bytes:
+    def carriage_return(self, line: int) -> bytes:
         """The CR that a line written in place of, or beside, this one must end with."""
         line = min(max(line, 0), self.count - 1)
-        return b"\r" if line >= 0 and self.raw(line, line + 1)[0].endswith(b"\r") else b""
+        if line < 0:
+            return self.first_ending
+        return b"\r" if self.raw(line, line + 1)[0].endswith(b"\r") else b""
 
     def span(self, start: int, stop: int) -> bytes:
         """Lines with their terminators, without splitting the blocks that lie wholly inside."""
@@ -109,18 +114,28 @@ class Text:
         inner = [self.blocks[index] for index in range(first + 1, last)]
         return b"".join([terminated(head, self.form.newline), *inner, terminated(tail, self.form.newline)])
 
-    def plain(self) -> bytes:
-        """The whole file as UTF-8 with LF endings, for parsers and ripgrep."""
-        if self.form.encoding.codec != "utf-8" or self.form.newline != b"\n":
-            return terminated(self.utf8(0, self.count), b"\n")
-        data = b"".join(self.blocks)
-        return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    def joined(self, start: int, stop: int) -> bytes:
+        """Contents, each ended by LF."""
+        data = self.span(start, stop)
+        return data.replace(b"\r\n" if self.form.newline == b"\n" else b"\r", b"\n") if b"\r" in data else data
 
-    def is_utf8(self) -> bool:
-        """Whether the file's bytes are UTF-8, and new text would be too."""
-        return self.form.encoding == encodings.UTF8 and first_foreign(self.blocks) is None
+    def plain(self, start: int = 0, stop: int | None = None) -> bytes:
+        """The same as UTF-8, for parsers and searches."""
+        data, codec = self.joined(start, self.count if stop is None else stop), self.form.encoding.codec
+        return data if codec == "utf-8" else terminated(_as_utf8(data.split(b"\n")[:-1], codec), b"\n")
 
-    def rest(self) -> None:
+    def head(self, line: int, size: int) -> bytes:
+        """The start of a line, as UTF-8."""
+        return self.utf8(line, line + 1)[0][:size]
+
+    def keep_split(self, block: int, lines: list[bytes]) -> None:
+        """These are the lines of the blocks from that one on, which then need no splitting."""
+        first = self.starts[block]
+        while self.starts[block] < first + len(lines) and len(self._split) < self.split_blocks_kept:
+            self._split[block] = lines[self.starts[block] - first : self.starts[block + 1] - first]
+            block += 1
+
+    def release_lines(self) -> None:
         """Free the split blocks between calls."""
         self._split.clear()
         self._latest = (0, [])
@@ -130,48 +145,69 @@ class Text:
         if lines is None:
             if len(self._split) >= self.split_blocks_kept:
                 del self._split[next(iter(self._split))]
-            lines = self._split[index] = bytes(self.blocks[index]).split(self.form.newline)
-            lines.pop()
+            block = self.blocks[index]
+            # A line that is alone may be huge, so it is copied only once.
+            lines = [bytes(block[:-1])] if self.counts[index] == 1 else bytes(block).split(self.form.newline)[:-1]
+            self._split[index] = lines
         return lines
 
 
-def scan(data: bytes, asked: Encoding | None = None, digest: bytes | None = None) -> Text:
+def text_of(data: bytes, hints: Hints = NO_HINTS, digest: bytes | None = None) -> Text:
     """Index a file's bytes. Errors lack their subject, which is the file's name."""
-    bom, encoding = encodings.from_head(data, asked)
+    bom, encoding = encodings.from_head(data, hints.named)
     body, start = data, len(bom)
     if encoding and encoding.wide:
         body, start = encodings.narrow(data[start:], encoding), 0
     newline = b"\n" if b"\n" in body or b"\r" not in body else b"\r"
     blocks = cut(body, newline, start)
-    encoding = encoding or encodings.guess(None if body.isascii() else first_foreign(blocks))
-    lacking = b""
+    if not encoding and body.isascii():
+        encoding = hints.for_ascii(data)
+    elif not encoding:
+        foreign = first_foreign(blocks)
+        encoding = hints.for_foreign(data, foreign, blocks) if foreign else encodings.UTF8
+    absent = b""
     if len(body) > start and not body.endswith(newline):
-        lacking = lacking_terminator(body, newline)
-        blocks[-1] = bytes(blocks[-1]) + lacking
+        absent = absent_ending_of(body, newline)
+        blocks[-1] = memoryview(b"".join([blocks[-1], absent]))
     counts = [count_of(block, newline) for block in blocks]
-    text = Text(blocks, counts, Form(encoding, bom, newline, lacking))
+    text = Text(blocks, counts, Form(encoding, bom, newline, absent))
     text.size, text.digest = len(data), digest or digest_of([data])
     return text
 
 
+def text_from(lines: Sequence[bytes], form: Form) -> Text:
+    """`lines` are as `Text.raw` gives them."""
+    blocks = cut(terminated(lines, form.newline), form.newline)
+    return Text(blocks, [count_of(block, form.newline) for block in blocks] if blocks[1:] else [len(lines)], form)
+
+
 def cut(data: bytes, newline: bytes, start: int = 0) -> list[Block]:
-    """At least one block, each but the last ending in `newline`."""
+    """At least one block, each but the last ending in `newline`. A line longer than a block is alone in its own."""
     view, blocks = memoryview(data), list[Block]()
-    while 0 < (stop := data.find(newline, start + BLOCK_BYTES) + 1) < len(data):
+    while start + BLOCK_BYTES < len(data):
+        stop = data.rfind(newline, start, start + BLOCK_BYTES) + 1 or data.find(newline, start) + 1
+        if not 0 < stop < len(data):
+            break
         blocks.append(view[start:stop])
         start = stop
     return [*blocks, view[start:]]
 
 
 def count_of(block: Block, newline: bytes) -> int:
+    if len(block) > LINE_BYTES:
+        return int(stringzilla.count(block, newline))  # the way below would copy it
     # Two SIMD passes, twenty times as fast as bytes.count.
     return stringzilla.bytesum(stringzilla.translate(block, _ONE_AT[newline])) if block else 0
 
 
-def lacking_terminator(tail: bytes, newline: bytes) -> bytes:
+def absent_ending_of(tail: bytes, newline: bytes) -> bytes:
     """What an unterminated last line would end with: as the line before, but a stray CR stays content."""
     last = tail.rfind(b"\n")
     return b"\r\n" if tail.endswith(b"\r") or (last > 0 and tail[last - 1] == 13) else newline
+
+
+def _as_utf8(lines: Iterable[bytes], codec: str) -> list[bytes]:
+    return [line.decode(codec, "replace").encode() for line in lines]
 
 
 def first_foreign(blocks: Iterable[Block]) -> bytes | None:
@@ -187,6 +223,9 @@ def digest_of(chunks: Iterable[Block]) -> bytes:
     for chunk in chunks:
         digest.update(chunk)
     return digest.digest()
+
+
+EMPTY = text_of(b"")
 
 
 def spans_of(text: Text, start: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from .encoding import BOMS, UTF8
-from .lines import Block, Form, Text, count_of, cut, first_foreign, scan, terminated
+from .encoding import BOMS, Encoding, Hints
+from .lines import Block, Form, Text, text_from, text_of
 
 
 class Splice(NamedTuple):
@@ -43,13 +43,13 @@ class Change(NamedTuple):
 
 
 def apply(before: Text, splices: Sequence[Splice], form: Form | None = None) -> Change:
-    """`form` is for undo, which also restores what the file has besides its lines."""
+    """`form` is for a change to what the file has besides its lines."""
     form = form or before.form
+    if form.encoding.basis == "assumed" and not all(all(map(bytes.isascii, splice.lines)) for splice in splices):
+        form = form._replace(encoding=Encoding(form.encoding.name))
     after = _spliced(before, splices, form)
-    if form.lacking:
+    if form.absent_ending:
         splices, after = _settle_last_line(before, splices, after)
-    if form.encoding.guessed and first_foreign(after.blocks) is None:
-        after.form = after.form._replace(encoding=UTF8)
     if after.count <= 1 or (not form.bom and _starts_with_bom(after)):
         return _reread(before, splices, after)
     return Change(before, _placed(splices), after)
@@ -62,7 +62,7 @@ def _placed(splices: Sequence[Splice]) -> list[tuple[Splice, int]]:
 
 def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
     blocks, counts = list[Block](), list[int]()
-    copied = index = 0
+    copied, index, rebuilt_at = 0, 0, []
     while index < len(splices):
         first = text.block_at(splices[index].start)
         blocks += text.blocks[copied:first]
@@ -75,23 +75,27 @@ def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
             line, copied, index = stop, text.block_at(stop) + 1, index + 1
         lines += text.raw(line, text.starts[copied])
         if lines:
-            rebuilt = cut(terminated(lines, form.newline), form.newline)
-            blocks += rebuilt
-            counts += [count_of(block, form.newline) for block in rebuilt] if rebuilt[1:] else [len(lines)]
+            rebuilt = text_from(lines, form)
+            rebuilt_at.append((len(blocks), lines))
+            blocks += rebuilt.blocks
+            counts += rebuilt.counts
     blocks += text.blocks[copied:]
     counts += text.counts[copied:]
-    return Text(blocks or [b""], counts or [0], form)
+    after = Text(blocks or [b""], counts or [0], form)
+    for block, lines in rebuilt_at:
+        after.keep_split(block, lines)
+    return after
 
 
 def _settle_last_line(before: Text, splices: Sequence[Splice], after: Text) -> tuple[Sequence[Splice], Text]:
     """Keep a file without a final newline that way, whichever line is now its last."""
     if after.count and after.contents(after.count - 1, after.count)[0]:
-        after.form = after.form._replace(lacking=after.carriage(after.count - 1) + after.form.newline)
+        after.form = after.form._replace(absent_ending=after.carriage_return(after.count - 1) + after.form.newline)
         return splices, after
     # A blank line without a terminator is no line at all.
     if after.count:
         splices = _without_last_line(splices, before.count)
-    return splices, _spliced(before, splices, after.form._replace(lacking=b""))
+    return splices, _spliced(before, splices, after.form._replace(absent_ending=b""))
 
 
 def _without_last_line(splices: Sequence[Splice], end: int) -> list[Splice]:
@@ -110,7 +114,10 @@ def _starts_with_bom(text: Text) -> bool:
 
 def _reread(before: Text, splices: Sequence[Splice], after: Text) -> Change:
     """Bytes can read back as other lines: a CR ends lines once no LF is left, a leading U+FEFF is a BOM."""
-    reread = scan(b"".join(after.chunks()), after.form.encoding)
+    ends_in_lf = after.form.newline == b"\n" and not (after.form.absent_ending and b"\r" in after.utf8(0, 1)[0])
+    if ends_in_lf and not _starts_with_bom(after):
+        return Change(before, _placed(splices), after)
+    reread = text_of(b"".join(after.chunks()), Hints(after.form.encoding))
     if reread.form.bom == after.form.bom and (reread.form.newline == b"\n" or after.form.newline == b"\r"):
         return Change(before, _placed(splices), after)
     return Change(before, [(Splice(0, before.count, reread.raw(0, reread.count)), 0)], reread)

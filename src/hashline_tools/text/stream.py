@@ -4,10 +4,12 @@ import codecs
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import stringzilla
+
 from ..errors import Code, HashlineError
 from . import encoding as encodings
-from .encoding import Encoding
-from .lines import LINE_BYTES, Form, Text, count_of, digest_of, lacking_terminator
+from .encoding import Encoding, Hints
+from .lines import LINE_BYTES, Form, Text, absent_ending_of, count_of, digest_of
 
 Read = Callable[[int, int], bytes]  # (offset, length)
 
@@ -49,7 +51,7 @@ class _Blocks(Sequence[bytes]):
 
     def _fetch(self, index: int) -> bytes:
         if index == len(self._chunks):
-            return self._form.lacking
+            return self._form.absent_ending
         chunk = self._chunks[index]
         data = self._read(chunk.offset, chunk.length)
         if digest_of([data]) != chunk.digest:
@@ -57,21 +59,23 @@ class _Blocks(Sequence[bytes]):
         return _held(data, self._form.encoding)
 
 
-def scan(read: Read, size: int, asked: Encoding | None = None) -> Text:
-    bom, encoding = encodings.from_head(read(0, encodings.BINARY_PROBE), asked)
+def streamed_text(read: Read, size: int, hints: Hints) -> Text:
+    head = read(0, encodings.BINARY_PROBE)
+    bom, encoding = encodings.from_head(head, hints.named)
     aligned = encoding if encoding and encoding.wide else encodings.UTF8
     newline = _newline(_held(data, aligned) for _, data in _pass(read, len(bom), size, aligned))
     chunks, ends, counts = list[_Chunk](), list[int](), list[int]()
-    foreign: bytes | None = None
-    tail = b""
+    foreign: tuple[bytes, list[bytes]] | None = None  # the first part that is not UTF-8, and its chunk
+    tail, is_ascii, crlf_count = b"", True, 0
 
     def indexed() -> Iterator[bytes]:
-        nonlocal foreign, tail
+        nonlocal foreign, tail, is_ascii, crlf_count
         yield bom
         for offset, data in _pass(read, len(bom), size, aligned):
             held = _held(data, aligned)
             if not encoding and foreign is None and not held.isascii():
-                foreign = encodings.foreign_part(held)
+                foreign, is_ascii = (sample, [held]) if (sample := encodings.foreign_part(held)) else None, False
+            crlf_count += stringzilla.count(held, b"\r\n") + (tail[-1:] + held[:1] == b"\r\n")
             if count := count_of(held, newline):
                 ends.append(len(chunks))
                 counts.append(count)
@@ -83,18 +87,20 @@ def scan(read: Read, size: int, asked: Encoding | None = None) -> Text:
             yield data
 
     digest = digest_of(indexed())
-    lacking = lacking_terminator(tail, newline) if tail and not tail.endswith(newline) else b""
-    if lacking or not ends:
+    absent = absent_ending_of(tail, newline) if tail and not tail.endswith(newline) else b""
+    if absent or not ends:
         ends.append(len(chunks))
-        counts.append(1 if lacking else 0)
-    form = Form(encoding or encodings.guess(foreign), bom, newline, lacking)
+        counts.append(1 if absent else 0)
+    if not encoding and foreign:
+        encoding = hints.for_foreign(head, *foreign)
+    form = Form(encoding or (hints.for_ascii(head) if is_ascii else encodings.UTF8), bom, newline, absent)
     text = StreamedText(_Blocks(read, chunks, ends, form), counts, form)
-    text.digest, text.size = digest, size
+    text.digest, text.size, text.crlf_count = digest, size, crlf_count + (absent == b"\r\n")
     return text
 
 
-def digest(read: Read, size: int) -> bytes:
-    return digest_of(read(at, min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES))
+def chunks_of(read: Read, size: int) -> Iterator[bytes]:
+    return (read(at, min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES))
 
 
 def _pass(read: Read, offset: int, size: int, encoding: Encoding) -> Iterator[tuple[int, bytes]]:

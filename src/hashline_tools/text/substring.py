@@ -1,74 +1,114 @@
-"""`replace_text`: match on characters, then splice bytes, so the rest of each line is never re-encoded."""
+"""Edits inside lines: match on the text as UTF-8, then splice the file's own bytes, so the rest is never re-encoded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..errors import Code, HashlineError, invalid
+from ..errors import Code, HashlineError
 from .affixes import common_prefix, common_suffix
-from .compose import encoded, ended
+from .compose import encoded, with_endings
 from .lines import Text
 from .splice import Splice
 
 
-class Match(NamedTuple):
+class Patch(NamedTuple):
     line: int
-    column: int
-    last: int  # the line that holds its last character, which may be that line's terminator
+    column: int  # in bytes of UTF-8
+    old: bytes  # as UTF-8, with LF for each line end
+    new: str
+
+    @property
+    def stop(self) -> int:
+        """After the line that holds its last character, which may be that line's terminator."""
+        return self.line + self.old.count(b"\n", 0, -1) + 1
+
+    @property
+    def end(self) -> tuple[int, int]:
+        """The line and column just after it."""
+        passed = self.old.count(b"\n")
+        return self.line + passed, len(self.old) - self.old.rfind(b"\n") - 1 + (0 if passed else self.column)
+
+    @property
+    def joins_next_line(self) -> bool:
+        whole_lines_deleted = not self.new and not self.column
+        return self.old.endswith(b"\n") and not self.new.endswith("\n") and not whole_lines_deleted
 
 
-def characters(text: Text, start: int, stop: int) -> str:
-    """Lines `start..stop`, each ended by LF if it is ended in the file."""
-    codec = text.form.encoding.codec
-    if codec == "utf-8" and text.form.newline == b"\n":
-        decoded = text.span(start, stop).replace(b"\r\n", b"\n").decode(codec, "surrogateescape")
-    else:
-        decoded = "".join(line.decode(codec, "surrogateescape") + "\n" for line in text.contents(start, stop))
-    return decoded[:-1] if stop == text.count and text.form.lacking else decoded
+def matches(text: Text, start: int, stop: int, old: bytes, *, overlapping: bool) -> Iterator[tuple[int, int]]:
+    """The line and column of each occurrence in `start..stop`."""
+    haystack = text.plain(start, stop)
+    limit = len(haystack) - bool(stop == text.count and text.form.absent_ending)
+
+    def offsets() -> Iterator[int]:
+        found = haystack.find(old, 0, limit)
+        while found >= 0:
+            yield found
+            found = haystack.find(old, found + (1 if overlapping else len(old)), limit)
+
+    return places_of(haystack, start, offsets())
 
 
-def matches(haystack: str, start: int, old: str) -> Iterator[Match]:
-    """Every occurrence, overlapping ones too, in a `haystack` that starts at line `start`."""
-    line, counted, line_start, inside = start, 0, 0, old.count("\n", 0, -1)
-    found = haystack.find(old)
-    while found >= 0:
-        if passed := haystack.count("\n", counted, found):
-            line, line_start = line + passed, haystack.rfind("\n", counted, found) + 1
-        yield Match(line, found - line_start, line + inside)
-        counted, found = found, haystack.find(old, found + 1)
+def places_of(source: bytes, line: int, offsets: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """The line and column of each of the sorted `offsets`, in a `source` that starts at `line`."""
+    counted = line_start = 0
+    for offset in offsets:
+        if passed := source.count(b"\n", counted, offset):
+            line, line_start = line + passed, source.rfind(b"\n", counted, offset) + 1
+        yield line, offset - line_start
+        counted = offset
 
 
-def substitute(text: Text, match: Match, old: str, new: str, limit: int) -> Splice:
-    """Rewrite the lines that `match` touches. No line from `limit` on may change."""
-    start, stop = match.line, match.last + 1
-    if old.endswith("\n"):
-        if not new and not match.column:
-            return Splice(start, stop, [])
-        if new.endswith("\n"):
-            old, new = old[:-1], new[:-1]
-        elif stop < limit:
-            stop += 1
-        else:
-            raise invalid("new_text drops the newline that old_text ends with. To join lines, anchor both.")
-    return _rewritten(text, start, stop, match.column, len(old), new)
+def groups(text: Text, patches: Sequence[Patch]) -> Iterator[tuple[int, int, list[Patch]]]:
+    """Sorted patches that do not overlap, gathered by the lines that they share or join."""
+    group, stop = list[Patch](), 0
+    for patch in patches:
+        if group and patch.line >= stop:
+            yield group[0].line, stop, group
+            group = []
+        # Whole lines that go after a join leave it open.
+        joins = patch.joins_next_line or bool(group and patch.old.endswith(b"\n") and not patch.new)
+        group.append(patch)
+        stop = min(patch.stop + joins, text.count)
+    if group:
+        yield group[0].line, stop, group
 
 
-def _rewritten(text: Text, start: int, stop: int, column: int, length: int, new: str) -> Splice:
-    encoding, contents = text.form.encoding, text.contents(start, stop)
-    if not all(map(bytes.isascii, contents)):
-        encoding.require_known("replace_text on a non-ASCII line")
-    whole = characters(text, start, stop).removesuffix("\n")
-    head, tail = whole[:column], whole[column + length :]
-    kept_head, kept_tail = (len(part.encode(encoding.codec, "surrogateescape")) for part in (head, tail))
-    lines = encoded(text, new.split("\n"))
-    lines[0] = contents[0][:kept_head] + lines[0]
-    lines[-1] += contents[-1][len(contents[-1]) - kept_tail :]
-    if text.form.newline == b"\r":
-        new = new.replace("\r", "\n")
-    if b"\n".join(lines).decode(encoding.codec, "surrogateescape") != head + new + tail:
-        raise HashlineError(Code.NOT_TEXT, f"this line cannot be cut in {encoding.name}. Replace it whole.")
-    # Lines that old_text and new_text share at either end are context, and stay as they are.
-    same = common_prefix(contents[:-1], lines[:-1])
-    same_after = common_suffix(contents, lines, same + 1)
-    start, stop, lines = start + same, stop - same_after, lines[same : len(lines) - same_after]
-    lines = [*ended(text, lines[:-1], start, stop), *ended(text, lines[-1:], stop - 1)]
-    return Splice(start, stop, lines, author="patched")
+def rewritten(text: Text, start: int, stop: int, patches: Sequence[Patch]) -> tuple[Splice, bool]:
+    """What one group of patches does to its lines, and whether it takes the final newline away."""
+    contents = text.contents(start, stop)
+    lines = _patched(text, start, contents, patches).split(b"\n")
+    takes_last_ending = patches[-1].end[0] == stop
+    unterminated = takes_last_ending and bool(lines[-1])
+    lines = lines[:-1] if takes_last_ending and not unterminated else lines
+    # Lines that the old and new text share at either end are context, and stay as they are.
+    same = common_prefix(contents, lines)
+    same_after = common_suffix(contents, lines, same)
+    first, last, lines = start + same, stop - same_after, lines[same : len(lines) - same_after]
+    lines = [*with_endings(text, lines[:-1], first, last), *with_endings(text, lines[-1:], max(last - 1, first))]
+    return Splice(first, last, lines, author="patched"), unterminated
+
+
+def _patched(text: Text, start: int, contents: list[bytes], patches: Sequence[Patch]) -> bytes:
+    """Without the last terminator, which spares a copy of a huge line."""
+    codec, source = text.form.encoding.codec, b"\n".join(contents)
+    as_utf8 = contents if codec == "utf-8" else text.utf8(start, start + len(contents))
+    line_starts = [0, *accumulate(len(line) + 1 for line in as_utf8)]
+    offsets = [line_starts[patch.line - start] + patch.column for patch in patches]
+    cuts = [0, *(cut for at, patch in zip(offsets, patches, strict=True) for cut in (at, at + len(patch.old)))]
+    news = [b"\n".join(encoded(text, patch.new.split("\n"))) for patch in patches]
+    if codec == "utf-8":
+        return _woven(source, cuts, news)
+    plain, characters = b"\n".join(as_utf8), source.decode(codec, "surrogateescape")
+    character_cuts = [0, *accumulate(len(plain[a:b].decode()) for a, b in pairwise(cuts))]
+    sizes = (len(characters[a:b].encode(codec, "surrogateescape")) for a, b in pairwise(character_cuts))
+    result = _woven(source, [0, *accumulate(sizes)], news)
+    if result.decode(codec, "replace").encode() != _woven(plain, cuts, [new.decode(codec).encode() for new in news]):
+        raise HashlineError(Code.NOT_TEXT, f"this line cannot be cut in {codec}. Replace it whole.")
+    return result
+
+
+def _woven(source: bytes, cuts: Sequence[int], news: Sequence[bytes]) -> bytes:
+    """`cuts` holds 0, then where each old part starts and stops."""
+    view = memoryview(source)
+    kept = (view[start:stop] for start, stop in zip(cuts[::2], [*cuts[1::2], len(source)], strict=True))
+    return b"".join(part for pair in zip(kept, [*news, b""], strict=True) for part in pair)

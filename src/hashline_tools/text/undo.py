@@ -1,45 +1,48 @@
 """What it takes to reverse a change, byte for byte, without keeping the old file."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from .affixes import common_prefix, common_suffix
 from .lines import Form, Text
 from .splice import Change, Splice, apply
 
-_PATCH_BYTES = 150
+# A splice with its lines joined, which is far smaller than a list of them: start, stop, lines, origin,
+# and how many bytes to take from each end of the line that it replaces. Plain, so that it can be stored.
+Packed = tuple[int, int, bytes, int | None, int, int]
+
+_LONG_LINE = 4096
 
 
-class Undo(NamedTuple):
-    call: bytes  # the same in every file that the call wrote
-    files: Sequence[tuple[str, str]]  # those files' keys and names, in the order written
-    left: tuple[bytes, int]  # digest and line count of what the call left
-    found: bytes  # digest of what it found
-    form: Form
-    # Splices with their lines joined, which is far smaller than a list of them.
-    patches: Sequence[tuple[int, int, bytes, int | None]]
-    size: int  # roughly, in bytes
-    others: Sequence[str]  # the keys of files that the call named but did not write
-
-    def change(self, text: Text) -> Change:
-        newline = self.form.newline
-        splices = [Splice(a, b, data.split(newline)[:-1], origin) for a, b, data, origin in self.patches]
-        return apply(text, splices, self.form)
-
-
-def undo_of(change: Change, call: bytes, files: Sequence[tuple[str, str]], others: Sequence[str]) -> Undo:
+def packed_inverse(change: Change) -> list[Packed]:
     before, placed, after = change
     moved_to = {(s.origin, len(s.lines)): new for s, new in placed if s.origin is not None}
-    patches = [
-        (new, new + len(s.lines), before.span(s.start, s.stop), moved_to.get((s.start, s.stop - s.start)))
-        for s, new in placed
-    ]
-    if after.form.lacking and (runs := change.runs()):
+    packed = list[Packed]()
+    for (start, stop, lines, _, _), new in placed:
+        origin = moved_to.get((start, stop - start))
+        if len(lines) == stop - start == 1 and len(lines[0]) > _LONG_LINE:
+            (old,) = before.raw(start, stop)
+            head = common_prefix(old, lines[0])
+            tail = common_suffix(old, lines[0], head)
+            packed.append((new, new + 1, old[head : len(old) - tail] + before.form.newline, origin, head, tail))
+        else:
+            packed.append((new, new + len(lines), before.span(start, stop), origin, 0, 0))
+    if after.form.absent_ending and (runs := change.runs()):
         # If an untouched line became the last, the file no longer records its terminator.
-        old, new, length = runs[-1]
-        line, last = old + length - 1, after.count - 1
-        rewritten = any(start <= last < stop for start, stop, _, _ in patches)
-        if new + length == after.count and line < before.count - 1 and not rewritten:
-            at = sum(stop <= last for _, stop, _, _ in patches)
-            patches.insert(at, (last, last + 1, before.span(line, line + 1), last))
-    size = sum(len(data) + _PATCH_BYTES for _, _, data, _ in patches)
-    return Undo(call, files, (after.digest, after.count), before.digest, before.form, patches, size, others)
+        old_line, new, length = runs[-1]
+        line, last = old_line + length - 1, after.count - 1
+        rewritten = any(start <= last < stop for start, stop, *_ in packed)
+        if new + length == after.count and not rewritten and (line < before.count - 1 or not before.form.absent_ending):
+            at = sum(stop <= last for _, stop, *_ in packed)
+            packed.insert(at, (last, last + 1, before.span(line, line + 1), last, 0, 0))
+    return packed
+
+
+def apply_packed(text: Text, packed: Sequence[Packed], form: Form) -> Change:
+    splices = []
+    for start, stop, data, origin, head, tail in packed:
+        lines = data.split(form.newline)[:-1]
+        if head or tail:
+            now = memoryview(text.raw(start, stop)[0])
+            lines = [b"".join([now[:head], *lines, now[len(now) - tail :]])]
+        splices.append(Splice(start, stop, lines, origin))
+    return apply(text, splices, form)

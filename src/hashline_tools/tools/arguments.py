@@ -1,19 +1,88 @@
-"""Check a call's arguments against its schema, accepting the slips that have only one meaning."""
+"""Arguments as typed classes. A field is declared once; its schema and its check derive from that.
+
+Schemas are flat, since several providers reject anyOf and $ref.
+"""
 
 import os
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ..config import MAX_ARGUMENT_BYTES
 from ..errors import HashlineError, invalid, quoted
-from .schemas import Schema
 
 MAX_PATH = 4096
 
-_WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,18}\s*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_PATHS = ("file_path", "path", "to_file")
+Schema = dict[str, Any]
+T = TypeVar("T")
+
+_WHOLE_NUMBER = r"\s*[+-]?[0-9]{1,18}\s*"
+_SURROGATE = "[\ud800-\udfff]"
+
+
+class Kind(NamedTuple, Generic[T]):
+    schema: Schema
+    parse: Callable[[str, Any], T]  # takes the field's name and its value
+
+
+class Field(NamedTuple):
+    kind: Kind[Any]
+    about: str = ""
+    is_required: bool = False
+    default: object = None
+    keeps_empty: bool = False  # an empty value has a meaning, and is not the field left out
+
+    @property
+    def schema(self) -> Schema:
+        return {**self.kind.schema, **({"description": self.about} if self.about else {})}
+
+
+def required(kind: Kind[T], about: str = "", *, keeps_empty: bool = False) -> T:
+    return cast(T, Field(kind, about, True, None, keeps_empty))
+
+
+def optional(kind: Kind[T], about: str = "", *, keeps_empty: bool = False) -> T | None:
+    return cast(T, Field(kind, about, False, None, keeps_empty))
+
+
+def defaulting(kind: Kind[T], default: T, about: str = "", *, keeps_empty: bool = False) -> T:
+    return cast(T, Field(kind, about, False, default, keeps_empty))
+
+
+def listed(kind: Kind[Sequence[T]], about: str = "") -> Sequence[T]:
+    """Left out, it is empty."""
+    return cast(Sequence[T], Field(kind, about, False, ()))
+
+
+class Arguments:
+    fields: ClassVar[dict[str, Field]] = {}
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+        cls.fields = {**cls.fields, **own}
+        for name, field in own.items():
+            setattr(cls, name, field.default)
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        """`values` has only fields of this class."""
+        for name, value in values.items():
+            setattr(self, name, self.fields[name].kind.parse(name, value))
+        for name, field in self.fields.items():
+            if field.is_required and name not in values:
+                raise invalid(f'"{name}" is required.')
+
+    @classmethod
+    def schema(cls) -> Schema:
+        needed = [name for name, field in cls.fields.items() if field.is_required]
+        return {"type": "object", "properties": {name: f.schema for name, f in cls.fields.items()}, "required": needed}
+
+
+def record_of(**properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def list_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
 
 
 def from_json(text: str | bytes, what: str) -> Any:
@@ -22,7 +91,7 @@ def from_json(text: str | bytes, what: str) -> Any:
     if len(text) > MAX_ARGUMENT_BYTES:
         raise _too_large()
     try:
-        return json.loads(text)
+        return json.loads(text, strict=False)  # models leave raw newlines in strings
     except (ValueError, RecursionError) as error:
         raise invalid(f"{what} is not valid JSON: {error}.") from None
 
@@ -42,56 +111,24 @@ def check_size(arguments: object) -> None:
             raise _too_large()
 
 
-def given(arguments: object, schema: Schema) -> dict[str, Any]:
-    """The fields that are not null, with `path` and `file_path` standing in for each other."""
-    if not isinstance(arguments, Mapping):
-        raise invalid(f"expected an object, not {quoted(arguments)}.")
-    fields = {name: value for name, value in arguments.items() if value is not None}
-    name, alias = ("file_path", "path") if "file_path" in schema["properties"] else ("path", "file_path")
-    if alias in fields and fields.get(name, fields[alias]) == fields[alias]:
-        fields[name] = fields.pop(alias)
-    return fields
+def items_of(name: str, value: object) -> Sequence[object]:
+    if isinstance(value, Mapping) and list(value) == ["item"]:
+        value = value["item"]
+    if isinstance(value, str | os.PathLike):
+        return [value]
+    if not isinstance(value, list | tuple):
+        raise invalid(f'"{name}" must be a list of strings, not {quoted(value)}.')
+    return value
 
 
-def checked(arguments: object, schema: Schema) -> dict[str, Any]:
-    """For schemas whose fields are all strings, integers and booleans."""
-    fields, properties = given(arguments, schema), schema["properties"]
-    for name, value in fields.items():
-        if name not in properties:
-            raise invalid(f"unknown argument {quoted(name)}. The arguments are {', '.join(properties)}.")
-        fields[name] = coerced(name, value, properties[name])
-    for name in schema["required"]:
-        if name not in fields:
-            raise invalid(f'"{name}" is required.')
-    return fields
-
-
-def coerced(name: str, value: object, schema: Schema) -> Any:
-    if schema["type"] == "integer":
-        return _integer(name, value)
-    if schema["type"] == "boolean":
-        return _boolean(name, value)
-    text = _path(name, value) if name in _PATHS else string(name, value)
-    if text not in schema.get("enum", (text,)):
-        raise invalid(f'"{name}" must be one of {", ".join(schema["enum"])}, not {quoted(value)}.')
-    return text
-
-
-def string(name: str, value: object) -> str:
+def _string(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise invalid(f'"{name}" must be a string, not {quoted(value)}.')
     if "\0" in value:
         raise invalid(f'"{name}" holds a NUL character, which is not text.')
-    if not value.isascii() and (half := _SURROGATE.search(value)):
+    if not value.isascii() and (half := re.search(_SURROGATE, value)):
         raise invalid(f'"{name}" holds U+{ord(half[0]):04X}, which is half a character or a stray byte.')
-    return value
-
-
-def within(name: str, value: int, least: int, most: int | None = None) -> int:
-    if value < least or (most is not None and value > most):
-        bounds = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise invalid(f'"{name}" must be {bounds}, not {value}.')
-    return value
+    return str.__str__(value)
 
 
 def _path(name: str, value: object) -> str:
@@ -99,14 +136,14 @@ def _path(name: str, value: object) -> str:
     if not isinstance(path, str) or not 0 < len(path) <= MAX_PATH or "\0" in path:
         raise invalid(f'"{name}" must be a path, not {quoted(path)}.')
     try:
-        os.fsencode(path)
+        path.encode("utf-8", "surrogateescape")
     except UnicodeError:
         raise invalid(f'"{name}" holds a character that no file name can.') from None
-    return path
+    return str.__str__(path)
 
 
 def _integer(name: str, value: object) -> int:
-    if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
+    if isinstance(value, str) and re.fullmatch(_WHOLE_NUMBER, value):
         return int(value.strip())
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18 and value % 1 == 0:
         return int(value)
@@ -118,6 +155,44 @@ def _boolean(name: str, value: object) -> bool:
         return value.lower() == "true"
     if not isinstance(value, bool):
         raise invalid(f'"{name}" must be true or false, not {quoted(value)}.')
+    return value
+
+
+STRING = Kind({"type": "string"}, _string)
+PATH = Kind({"type": "string"}, _path)
+INTEGER = Kind({"type": "integer"}, _integer)
+BOOLEAN = Kind({"type": "boolean"}, _boolean)
+
+
+def integer(least: int, most: int | None = None) -> Kind[int]:
+    def parse(name: str, value: object) -> int:
+        return within(name, _integer(name, value), least, most)
+
+    return Kind(INTEGER.schema, parse)
+
+
+def one_of(*choices: str) -> Kind[str]:
+    def parse(name: str, value: object) -> str:
+        if (text := _string(name, value)) not in choices:
+            raise invalid(f'"{name}" must be one of {", ".join(choices)}, not {quoted(value)}.')
+        return text
+
+    return Kind({"type": "string", "enum": list(choices)}, parse)
+
+
+def several(kind: Kind[T]) -> Kind[Sequence[T]]:
+    def parse(name: str, value: object) -> Sequence[T]:
+        if isinstance(value, str) and re.match(r'\[\s*"', value):
+            value = from_json(value, f'"{name}"')
+        return [kind.parse(name, item) for item in items_of(name, value)]
+
+    return Kind(list_of(kind.schema), parse)
+
+
+def within(name: str, value: int, least: int, most: int | None = None) -> int:
+    if value < least or (most is not None and value > most):
+        bounds = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise invalid(f'"{name}" must be {bounds}, not {value}.')
     return value
 
 

@@ -7,17 +7,35 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from ..errors import Code, HashlineError, invalid, printable, quoted
-from ..text.compose import encoded, ended
-from ..text.encoding import UTF8, foreign_part
-from ..text.lines import Block, Text, scan
+from ..text.compose import encoded, split_lines, with_endings
+from ..text.encoding import UTF8, Encoding, Hints, foreign_part
+from ..text.lines import Block, text_of
 from ..text.splice import Splice, apply
-from ..workspace.host import Conflict, Damaged, Target
-from ..workspace.open_file import truncate
-from ..workspace.workspace import Context
-from .arguments import checked, within
-from .edit.call import split_lines
-from .edit.ops import is_truncated_row
-from .schemas import INPUTS
+from ..workspace import history
+from ..workspace.host import Conflict, Target
+from ..workspace.loading import file_size
+from ..workspace.open_file import OpenFile
+from ..workspace.transaction import FileChange, Transaction
+from ..workspace.workspace import Workspace
+from .arguments import (
+    BOOLEAN,
+    INTEGER,
+    PATH,
+    STRING,
+    Arguments,
+    defaulting,
+    integer,
+    list_of,
+    one_of,
+    optional,
+    record_of,
+    required,
+    within,
+)
+from .reply import is_truncated_row, truncate
+from .slips import parsed
+from .tool import Tool
+from .wording import Wording
 
 FILE_BYTES = 1 << 20
 PAGE_CHARACTERS = 48_000
@@ -35,70 +53,77 @@ class RevisionResult(NamedTuple):
         return self.value
 
 
-def hashline_read(context: Context, arguments: object) -> RevisionResult:
-    fields = checked(arguments, INPUTS["hashline_read"])
-    limit = within("limit", fields.get("limit", DEFAULT_LIMIT), 1, MOST_LIMIT)
-    target = context.host.resolve_plain(fields["path"])
-    text = _load(context, target)
+class RevisionRead(Arguments):
+    path = required(PATH)
+    offset = defaulting(integer(1), 1, "First line, from 1", keeps_empty=True)
+    limit = defaulting(integer(1, MOST_LIMIT), DEFAULT_LIMIT, "Default 200, most 1000", keeps_empty=True)
+
+
+class RevisionEdit(Arguments):
+    path = required(PATH)
+    revision = required(STRING, "From the latest hashline_read or hashline_edit of this file", keeps_empty=True)
+    operation = required(one_of("replace", "insert_after"))
+    start = required(STRING, "LINE:HASH")
+    end = optional(STRING, "LINE:HASH of the last line to replace")
+    text = required(STRING, "New lines; empty deletes", keeps_empty=True)
+
+
+def hashline_read(workspace: Workspace, arguments: object, wording: Wording) -> RevisionResult:
+    call = parsed(RevisionRead, arguments)
+    target = workspace.host.resolve_plain(call.path)
+    text = _open(workspace, target).text
     total = max(text.count, 1)
-    offset = within("offset", fields.get("offset", 1), 1, total)
-    contents = text.utf8(offset - 1, min(offset - 1 + limit, total))
+    offset = within("offset", call.offset, 1, total)
+    contents = text.utf8(offset - 1, min(offset - 1 + call.limit, total))
     lines = [f"{number}:{_hash(line)}|{line.decode()}" for number, line in enumerate(contents, offset)]
-    value = {"path": printable(fields["path"]), "revision": _revision(text.chunks()), "totalLines": total}
-    room = min(PAGE_CHARACTERS, context.config.read_max_bytes) - len(_to_json(value)) - 100
+    value = {"path": printable(call.path), "revision": _revision(text.chunks()), "totalLines": total}
+    room = min(PAGE_CHARACTERS, workspace.config.read_max_bytes) - len(_to_json(value)) - 100
     if len(_to_json(lines)) > room:
         lines = _fitting(lines, room)
     following = offset + len(lines)
-    context.host.observed(target)
-    return _result({**value, "lines": lines, "nextOffset": following if following <= total else 0})
+    workspace.host.observed(target)
+    return _result(workspace, {**value, "lines": lines, "nextOffset": following if following <= total else 0})
 
 
-def hashline_edit(context: Context, arguments: object) -> RevisionResult:
-    try:
-        return _edit(context, checked(arguments, INPUTS["hashline_edit"]))
-    except Damaged:
-        raise
-    except HashlineError as error:
-        raise HashlineError(error.code, f"Nothing was written. {error.message}") from None
-
-
-def _edit(context: Context, fields: dict[str, Any]) -> RevisionResult:
-    host, inserting = context.host, fields["operation"] == "insert_after"
-    if inserting and "end" in fields:
+def hashline_edit(workspace: Workspace, arguments: object, wording: Wording) -> RevisionResult:
+    call = parsed(RevisionEdit, arguments)
+    inserting = call.operation == "insert_after"
+    if inserting and call.end:
         raise invalid('insert_after does not take "end".')
-    first, last = _anchor("start", fields["start"]), _anchor("end", fields.get("end", fields["start"]))
+    first, last = _anchor("start", call.start), _anchor("end", call.end or call.start)
     if last[0] < first[0]:
         raise invalid('"end" is before "start".')
-    lines = split_lines(fields["text"]) if fields["text"] else []
+    lines = split_lines(call.text) if call.text else []
     if any("\r" in line for line in lines):
         raise invalid('"text" holds a CR that is not part of a CRLF.')
-    target = host.resolve_plain(fields["path"])
+    target = workspace.host.resolve_plain(call.path)
+    file = _open(workspace, target)
+    workspace.require_whole_calls()
+    before = file.text
     stale = HashlineError(Code.STALE_VERSION, f"{target.name} has changed since that revision. Read it again.")
-    with host.lock([target]):
-        before = _load(context, target)
-        if _revision(before.chunks()) != fields["revision"].strip().lower():
-            raise stale
-        for line, digest in first, last:
-            if not 0 <= line < max(before.count, 1) or _hash(before.utf8(line, line + 1)[0]) != digest:
-                raise HashlineError(
-                    Code.STALE_ANCHOR, f"{line + 1}:{digest} is not a line of this revision. Read it again."
-                )
-        stop = min(last[0] + 1, before.count)
-        start = stop if inserting else first[0]
-        if start < stop:
-            _require_whole(lines, map(before.line, range(start, stop)))
-        after = apply(before, [Splice(start, stop, ended(before, encoded(before, lines), first[0]))]).after
-        if changed := after.digest != before.digest:
-            if after.size > FILE_BYTES:
-                raise HashlineError(Code.TOO_LARGE, f"{target.name} would grow past the limit of 1 MiB.")
-            host.check_writable(target, before)
-            host.cancel.check()
-            try:
-                host.write(target, before, after)
-            except Conflict:
-                raise stale from None
-    host.observed(target)
-    return _result({"path": printable(fields["path"]), "revision": _revision(after.chunks()), "changed": changed})
+    if _revision(before.chunks()) != call.revision.strip().lower():
+        raise stale
+    for line, digest in first, last:
+        if not 0 <= line < max(before.count, 1) or _hash(before.utf8(line, line + 1)[0]) != digest:
+            raise HashlineError(
+                Code.STALE_ANCHOR, f"{line + 1}:{digest} is not a line of this revision. Read it again."
+            )
+    stop = min(last[0] + 1, before.count)
+    start = stop if inserting else first[0]
+    if start < stop:
+        _require_whole(lines, map(before.line, range(start, stop)))
+    _, placed, after = apply(before, [Splice(start, stop, with_endings(before, encoded(before, lines), first[0]))])
+    if changed := after.digest != before.digest:
+        if after.size > FILE_BYTES:
+            raise HashlineError(Code.TOO_LARGE, f"{target.name} would grow past the limit of 1 MiB.")
+        workspace.host.check_writable(target, after)
+        file.catch_up()
+        try:
+            history.commit(workspace, Transaction((FileChange(target, before, after, placed),)), [], "hashline_edit")
+        except Conflict:
+            raise stale from None
+    workspace.host.observed(target)
+    return _result(workspace, {"path": printable(call.path), "revision": _revision(after.chunks()), "changed": changed})
 
 
 def _require_whole(new: list[str], old: Iterable[str]) -> None:
@@ -107,17 +132,21 @@ def _require_whole(new: list[str], old: Iterable[str]) -> None:
         raise HashlineError(Code.INVALID_PATCH, '"text" holds a truncated row. Send the whole line.')
 
 
-def _load(context: Context, target: Target) -> Text:
-    data = context.host.load(target, FILE_BYTES + 1)
-    if isinstance(data, int):
-        raise HashlineError(Code.TOO_LARGE, f"{target.name} is {data} bytes, over the limit of 1 MiB.")
+def _open(workspace: Workspace, target: Target) -> OpenFile:
+    workspace.ledger(target.key)
+    workspace.recover(target)
+    file_size(workspace.host, target, FILE_BYTES)
+    data = workspace.host.read(target)
     if b"\0" in data:
         raise HashlineError(Code.NOT_TEXT, f"{target.name} holds NUL bytes.")
     if foreign_part(data) is not None:
         raise HashlineError(Code.NOT_TEXT, f"{target.name} is not UTF-8.")
     if b"\r" in data and 0 < data.count(b"\r\n") < data.count(b"\n"):
         raise HashlineError(Code.NOT_TEXT, f"{target.name} has mixed line endings.")
-    return scan(data, UTF8)
+    text = text_of(data, Hints(UTF8))
+    if data.isascii():
+        text.form = text.form._replace(encoding=Encoding("utf-8", "assumed"))
+    return workspace.holding(target, text)
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:
@@ -144,5 +173,38 @@ def _revision(chunks: Iterable[Block]) -> str:
     return sha256(b"".join(chunks)).hexdigest()
 
 
-def _result(value: dict[str, Any]) -> RevisionResult:
+def _result(workspace: Workspace, value: dict[str, Any]) -> RevisionResult:
+    if workspace.recoveries:
+        value["note"] = " ".join(recovery.message for recovery in workspace.recoveries)
     return RevisionResult(value, _to_json(value))
+
+
+HASHLINE_READ = Tool(
+    "hashline_read",
+    RevisionRead,
+    hashline_read,
+    lambda _: (
+        "Read a UTF-8 file of up to 1 MiB. Returns its revision and lines as LINE:HASH|text."
+        " nextOffset 0 means no more."
+    ),
+    lambda _: "hashline_read gives a file's revision and LINE:HASH anchors.",
+    record_of(
+        path=STRING.schema,
+        revision=STRING.schema,
+        totalLines=INTEGER.schema,
+        lines=list_of(STRING.schema),
+        nextOffset=INTEGER.schema,
+    ),
+)
+HASHLINE_EDIT = Tool(
+    "hashline_edit",
+    RevisionEdit,
+    hashline_edit,
+    lambda _: (
+        "Replace lines start..end, or insert after start, by the anchors and revision from hashline_read."
+        " Refused if the file has changed at all since: read again."
+    ),
+    lambda _: "hashline_edit needs both. Line numbers shift with each edit, so read again after one.",
+    record_of(path=STRING.schema, revision=STRING.schema, changed=BOOLEAN.schema),
+    writes=True,
+)

@@ -1,38 +1,57 @@
 """The one seam below the tools. The local disk is one host and DSH the other."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from ..errors import Code, HashlineError
-from ..text.lines import Text
+from . import signals
+
+if TYPE_CHECKING:
+    from .transaction import Contents, Transaction
+
+PATIENCE_SECONDS = 30.0
 
 
 class Target:
-    """A resolved path."""
+    """A resolved path, with the host's notes on what it last found or wrote there."""
 
     def __init__(self, key: str, name: str) -> None:
         self.key = key  # the same for all paths to one file
         self.name = name  # what a model is shown
-        self.version: object = None  # the host's own note of what it last loaded or wrote
-        self.inode: tuple[int, int] | None = None  # where the host can tell hard links
+        self.version: object = None
+        self.inode: tuple[int, int] | None = None
+        self.links = 1
+        self.mode: int | None = None  # for a file that is put back
+        self.own_directories = 0  # parents that were made for it, and go with it
+
+
+class Entry(NamedTuple):
+    kind: Literal["file", "directory", "link"]
+    size: int
 
 
 class Search(NamedTuple):
     output: bytes
     errors: str
-    status: int | None  # None if it was stopped at the limit
+    status: int | None  # None if it was stopped at a limit
+
+
+class Recovery(NamedTuple):
+    """What became of a call that a kill had cut short."""
+
+    message: str
+    is_whole: bool
 
 
 class Conflict(Exception):
-    """The file is no longer what was loaded, so it was not written."""
+    """A file is no longer what was loaded, so nothing was written."""
 
 
-class Damaged(HashlineError):
-    """A write failed halfway and could not be reversed. The message says where the old bytes are."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(Code.IO_ERROR, message)
+class PartlyWritten(HashlineError):
+    """The one refusal after which files have changed. Its message says which."""
 
 
 class Cancel:
@@ -48,44 +67,61 @@ class Cancel:
             interrupt()
 
     def check(self) -> None:
-        if self.requested:
+        if self.requested or signals.waiting:
             raise HashlineError(Code.ABORTED, "The call was cancelled.")
+
+
+def patiently(what: str, cancel: Cancel | None = None) -> Iterator[None]:
+    """A turn for each try at a lock, with a pause between them."""
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.0002
+    while True:
+        yield
+        if cancel:
+            cancel.check()
+        if time.monotonic() > deadline:
+            raise HashlineError(Code.IO_ERROR, f"Another call holds {what}. Call again.")
+        time.sleep(pause)
+        pause = min(2 * pause, 0.004)
 
 
 class Host(Protocol):
     """Failures are `HashlineError`s that name the file."""
 
     cancel: Cancel
+    directory: str  # where relative paths, and ripgrep, start
+    manages_files: bool  # whether it can create, rename and delete them
 
-    def resolve(self, path: str) -> Target: ...
+    def resolve(self, path: str, follow: bool = True) -> Target:
+        """Without `follow`, a symlink in last place stands for itself."""
 
     def resolve_plain(self, path: str) -> Target:
         """Only a file inside the root, with one name and no symlink on the way to it."""
 
-    def is_directory(self, target: Target) -> bool:
-        """False for a regular file; anything else is refused."""
+    def stat(self, target: Target) -> Entry:
+        """Any other kind of thing is refused."""
 
-    def search_path(self, target: Target) -> str:
-        """The target as ripgrep should be given it, from the working directory."""
+    def read(self, target: Target, offset: int = 0, length: int | None = None) -> bytes: ...
+
+    def read_link(self, target: Target) -> bytes: ...
+
+    def entries(self, target: Target) -> list[str]:
+        """The names in a directory, with a slash after each directory's. Empty where the host cannot tell."""
 
     def in_repository(self, target: Target) -> bool:
         """Whether it lies in a git work tree, as far as the host can tell."""
 
-    def load(self, target: Target, below: int) -> bytes | int:
-        """A regular file's bytes, or only its size if that is `below` or more."""
+    def ripgrep(
+        self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None, seconds: float | None = None
+    ) -> Search:
+        """Stop it once it has printed `most_lines`, or has run for `seconds`."""
 
-    def read_range(self, target: Target, offset: int, length: int) -> bytes: ...
+    def recover(self, target: Target) -> Recovery | None:
+        """Finish any call on this file that a kill cut short."""
 
-    def lock(self, targets: Sequence[Target]) -> AbstractContextManager[object]:
-        """Keep other writers out, as far as the host can."""
+    def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None: ...
 
-    def check_writable(self, target: Target, text: Text) -> None: ...
-
-    def write(self, target: Target, before: Text, after: Text) -> None:
-        """Replace the file if it still holds `before`; otherwise raise `Conflict`."""
-
-    def ripgrep(self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None) -> Search:
-        """Run ripgrep in the working directory, and stop it once it has printed `most_lines`."""
+    def commit(self, transaction: Transaction) -> None:
+        """Make every change or none. Raises `Conflict` if a file does not hold its `before`."""
 
     def observed(self, target: Target) -> None:
         """The model now knows the file as it was last loaded or written."""

@@ -1,117 +1,153 @@
-"""A session's ledgers: one a file, bounded in memory, and saved if the session has a store."""
+"""What a session remembers: a ledger for each file, and records such as the undo log. It is bounded, and can be stored.
 
+A call holds the ledgers of its files and nothing else, so it delays only calls on the same files.
+"""
+
+import marshal
 import threading
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Collection, Container
 from typing import Any, Protocol
 
 from ..ledger.ledger import Ledger
 from ..text.lines import Text
 
 CONTENT_BYTES = 64 << 20
-UNDO_BYTES = 64 << 20
+RECORD_BYTES = 64 << 20
 ANCHORS = 500_000
 _EMPTY_LEDGER = 20  # what a ledger costs by itself, in anchors
 
 
 class Store(Protocol):
-    """Where ledgers outlive the process. It is a cache: anything may come back as None."""
+    """Where a memory outlives the process. It is a cache: anything may come back as None."""
 
-    def lock(self) -> AbstractContextManager[object]: ...
-    def load(self, key: str) -> Any: ...
-    def save(self, key: str, value: object) -> None: ...
-    def load_contents(self, key: str, digest: bytes) -> bytes | None: ...
-    def save_contents(self, key: str, text: Text) -> None: ...
+    sketch_bytes: int  # the largest file that is sketched before it has ever changed outside
+
+    def try_lock(self, key: str) -> bool: ...
+    def unlock(self, key: str) -> None: ...
+    def load(self, kind: str, key: str) -> Any: ...
+    def save(self, kind: str, key: str, value: object) -> None:
+        """None removes it."""
 
 
-class Ledgers:
-    """Enter it for the length of a call: one call at a time uses a session's ledgers."""
-
+class Memory:
     def __init__(self, store: Store | None = None) -> None:
-        self.store = store
-        self._lock = threading.Lock()
-        self._store_lock = ExitStack()
+        self._store = store
+        self._mutex = threading.Lock()  # never held across I/O
+        self._held: dict[str, object] = {}  # key: what its stored sketch is of
         self._ledgers: dict[str, Ledger] = {}
-        self._touched: dict[str, bytes] = {}  # key: the digest that it had when the call began
-        self._contents, self._undo, self._anchors = _Tally(), _Tally(), _Tally()
-        self._no_ops: tuple[bytes, int] | None = None
+        self._records: dict[str, bytes] = {}
+        self._contents, self._anchors, self._record_sizes = _Tally(), _Tally(), _Tally()
 
-    def __enter__(self) -> None:
-        self._lock.acquire()
+    def try_hold(self, key: str) -> Ledger | None:
+        """A file's ledger, for this call alone until `release`. None while another call has it."""
+        with self._mutex:
+            if key in self._held:
+                return None
+            self._held[key], ledger = None, self._ledgers.get(key)
         try:
-            if self.store:
-                self._store_lock.enter_context(self.store.lock())
+            if self._store and not self._store.try_lock(key):
+                del self._held[key]
+                return None
+            if not ledger:
+                dumped = self._store and self._store.load("ledger", key)
+                ledger = Ledger.restore(dumped) if dumped else Ledger()
         except BaseException:
-            self._lock.release()
+            self._let_go([key])
             raise
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            with self._store_lock:
-                while self._touched:
-                    self._put_back(*self._touched.popitem())
-                self._trim()
-        finally:
-            self._lock.release()
-
-    def of(self, key: str) -> Ledger:
-        if (ledger := self._ledgers.get(key)) is None:
-            dumped = self.store and self.store.load(key)
-            ledger = self._ledgers[key] = Ledger.restore(dumped) if dumped else Ledger()
-        self._touched.setdefault(key, ledger.digest)
+        self._held[key] = _version(ledger)
         return ledger
 
-    def count_no_op(self, call: bytes) -> int:
-        """How many times in a row `call` has changed nothing. An empty `call` ends the streak."""
-        last, count = self._no_ops or (self.store and self.store.load("")) or (b"", 0)
-        self._no_ops = (call, count + 1 if call == last else 1)
-        if self.store and (call or last):
-            self.store.save("", self._no_ops)
-        return self._no_ops[1]
+    def release(self, ledgers: dict[str, Ledger]) -> None:
+        try:
+            for key, ledger in ledgers.items():
+                if ledger.is_seen or ledger.history or ledger.offers or ledger.issued.weight or key in self._ledgers:
+                    self._keep(key, ledger)
+        finally:
+            self._let_go(ledgers)
 
-    def _put_back(self, key: str, digest: bytes) -> None:
-        ledger = self._ledgers[key]
-        if not ledger.observed:
-            del self._ledgers[key]
-            return
+    def old_text(self, key: str, ledger: Ledger, new: Text) -> Text | None:
+        """The version that the ledger last took in, or a stand-in for it."""
+        if ledger.text or not self._store or not (saved := self._store.load("sketch", key)):
+            return ledger.text
+        from ..ledger.sketch import stand_in
+
+        return stand_in(saved[1], new) if saved[0] == _version(ledger) else None
+
+    def recall(self, name: str) -> Any:
+        if (packed := self._records.get(name)) is None and self._store:
+            packed = self._store.load("record", name)
+        return packed and marshal.loads(packed)
+
+    def remember(self, name: str, value: Any) -> None:
+        """`value` is made of plain values. None forgets."""
+        packed = None if value is None else marshal.dumps(value)
+        with self._mutex:
+            self._record_sizes.set(name, len(packed or b""))
+            self._records.pop(name, None)
+            while self._record_sizes.total > RECORD_BYTES and (oldest := self._record_sizes.pop_oldest([name])):
+                del self._records[oldest]
+            if packed:
+                self._records[name] = packed
+        if self._store:
+            self._store.save("record", name, packed)
+
+    def _keep(self, key: str, ledger: Ledger) -> None:
+        if ledger.issued.weight > ANCHORS:
+            ledger.issued.forget_older_half()
+        if self._store:
+            self._save(self._store, key, ledger)
         if ledger.text:
-            ledger.text.rest()
-        if len(ledger.issued) > ANCHORS:
-            ledger.forget_older_anchors()
-        while sum(undo.size for undo in ledger.undo) > UNDO_BYTES and len(ledger.undo) > 1:
-            del ledger.undo[0]
-        self._contents.set(key, ledger.text.size if ledger.text else 0)
-        self._undo.set(key, sum(undo.size for undo in ledger.undo))
-        self._anchors.set(key, len(ledger.issued) + len(ledger.identity.firsts) + _EMPTY_LEDGER)
-        if self.store:
-            if ledger.text and ledger.digest != digest:
-                self.store.save_contents(key, ledger.text)
-            self.store.save(key, ledger.dump())
+            ledger.text.release_lines()
+        with self._mutex:
+            self._ledgers[key] = ledger
+            self._contents.set(key, ledger.text.size if ledger.text else 0)
+            self._anchors.set(key, ledger.issued.weight + len(ledger.identity.firsts) + _EMPTY_LEDGER)
 
-    def _trim(self) -> None:
-        while self._contents.total > CONTENT_BYTES:
-            self._ledgers[self._contents.pop_oldest()].text = None
-        while self._undo.total > UNDO_BYTES and len(self._undo.weights) > 1:
-            self._ledgers[self._undo.pop_oldest()].undo.clear()
-        while self._anchors.total > ANCHORS and len(self._anchors.weights) > 1:
-            key = self._anchors.pop_oldest()
-            self._contents.set(key, 0)
-            self._undo.set(key, 0)
-            del self._ledgers[key]
+    def _save(self, store: Store, key: str, ledger: Ledger) -> None:
+        if ledger.is_seen and _version(ledger) != self._held[key]:
+            most = CONTENT_BYTES if ledger.has_changed_outside else store.sketch_bytes
+            if ledger.text and 0 < ledger.text.size <= most:
+                from ..ledger.sketch import sketch_of
+
+                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text)))
+            else:
+                store.save("sketch", key, None)
+        store.save("ledger", key, ledger.dump())
+
+    def _let_go(self, keys: Collection[str]) -> None:
+        try:
+            if self._store:
+                for key in keys:
+                    self._store.unlock(key)
+        finally:
+            with self._mutex:
+                while self._anchors.total > ANCHORS and (key := self._anchors.pop_oldest(self._held)):
+                    self._contents.set(key, 0)
+                    del self._ledgers[key]
+                for key in keys:
+                    del self._held[key]
+                while self._contents.total > CONTENT_BYTES and (key := self._contents.pop_oldest(self._held)):
+                    self._ledgers[key].text = None
+
+
+def _version(ledger: Ledger) -> tuple[bytes, int, bool]:
+    return ledger.digest, ledger.identity.count, ledger.is_seen
 
 
 class _Tally:
-    """What each file holds of one bounded resource, least recently used first."""
+    """What each holder has of one bounded resource, least recently used first."""
 
     def __init__(self) -> None:
-        self.weights: dict[str, int] = {}
+        self._weights: dict[str, int] = {}
         self.total = 0
 
     def set(self, key: str, weight: int) -> None:
-        self.total += weight - self.weights.pop(key, 0)
+        self.total += weight - self._weights.pop(key, 0)
         if weight:
-            self.weights[key] = weight
+            self._weights[key] = weight
 
-    def pop_oldest(self) -> str:
-        key = next(iter(self.weights))
+    def pop_oldest(self, spared: Container[str]) -> str:
+        """Empty if all are spared."""
+        key = next((key for key in self._weights if key not in spared), "")
         self.set(key, 0)
         return key

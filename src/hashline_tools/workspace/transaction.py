@@ -1,69 +1,120 @@
-"""Write several files as one: destinations before sources, and put back what was written if one fails."""
+"""What a call does to files, as one value; and how its writes are made, and taken back if one fails."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from ..errors import Code, HashlineError
-from ..text.splice import Change
-from .host import Conflict, Damaged, Host, Target
-from .open_file import View
-
-T = TypeVar("T")
+from ..text.lines import EMPTY, Block, Text, digest_of
+from ..text.splice import Change, Splice
+from .host import Conflict, PartlyWritten, Target
 
 
-class Write(NamedTuple):
+class Opaque(NamedTuple):
+    """Contents that are not lines: a binary file's bytes, or where a symlink points."""
+
+    digest: bytes
+    size: int
+    chunks: Callable[[], Iterable[Block]]
+    is_link: bool = False
+
+    @classmethod
+    def of(cls, data: bytes, is_link: bool = False) -> "Opaque":
+        return cls(digest_of([b"link\0" * is_link, data]), len(data), lambda: [data], is_link)
+
+
+Contents = Text | Opaque
+
+
+class FileChange(NamedTuple):
     target: Target
-    view: View
-    change: Change
+    before: Contents | None  # None where there is no file
+    after: Contents | None
+    placed: Sequence[tuple[Splice, int]] = ()  # how one text became the other, where that is known
+    renamed_from: Target | None = None  # where `before` stood
+    receives: bool = False  # it gains text that a later change takes from another file
+
+    @property
+    def source(self) -> Target:
+        return self.renamed_from or self.target
+
+    @property
+    def lines(self) -> Change:
+        """No file, like one that is not text, has no lines."""
+        before, after = (side if isinstance(side, Text) else EMPTY for side in (self.before, self.after))
+        return Change(before, self.placed, after)
+
+    def inverse(self) -> "FileChange":
+        if self.renamed_from and self.before:
+            return FileChange(self.renamed_from, self.after, self.before, renamed_from=self.target)
+        return FileChange(self.target, self.after, self.before)
 
 
-def write_order(files: Iterable[T], moves: Collection[tuple[T, T]]) -> list[T] | None:
-    """Each move's destination first, so a crash can duplicate text but not lose it. None for a cycle."""
-    if not moves:
-        return list(files)
-    from graphlib import CycleError, TopologicalSorter
+class Transaction(NamedTuple):
+    """Destinations come before sources, so that no text is ever missing from all the files."""
 
-    sorter = TopologicalSorter[T]({file: [] for file in files})
-    for source, destination in moves:
-        sorter.add(source, destination)
-    try:
-        return list(sorter.static_order())
-    except CycleError:
-        return None
+    changes: tuple[FileChange, ...]
+
+    def inverse(self) -> "Transaction":
+        return Transaction(tuple(change.inverse() for change in reversed(self.changes)))
+
+    def writes(self) -> list[FileChange]:
+        """One path each: a rename makes the new file, like the old, and then deletes that."""
+        writes = []
+        for change in self.changes:
+            if change.renamed_from:
+                writes += [change._replace(before=None, receives=True), FileChange(change.source, change.before, None)]
+            else:
+                writes.append(change)
+        return writes
 
 
-def write_all(host: Host, writes: Sequence[Write], moves: Collection[tuple[View, View]]) -> None:
+class Torn(HashlineError):
+    """A write in place failed halfway, and so did putting the old bytes back."""
+
+
+def write_in_turn(
+    writes: Sequence[FileChange],
+    write: Callable[[FileChange], None],
+    before_reversing: Callable[[Transaction], None] = lambda inverse: None,
+) -> None:
     """Raises `Conflict` only if every file is as it was."""
-    host.cancel.check()
-    for done, (target, view, change) in enumerate(writes):
+    for done, change in enumerate(writes):
         try:
-            host.write(target, change.before, change.after)
+            write(change)
+        except Torn as error:
+            raise PartlyWritten(error.code, error.message) from error
         except BaseException as error:
             # An interrupt can come just after the rename, so only a plain refusal means that nothing happened.
-            untouched = isinstance(error, Conflict | HashlineError) and not isinstance(error, Damaged)
-            kept = _restore(host, writes[:done], moves, [] if untouched else [view])
-            if isinstance(error, HashlineError):
-                code, cause = error.code, error.message
-            elif isinstance(error, Conflict) and kept:
-                code, cause = Code.STALE_VERSION, f"{target.name} changed during the call."
-            else:
+            unsure = not isinstance(error, Conflict | HashlineError)
+            kept = _put_back(writes[: done + unsure], unsure, write, before_reversing)
+            if unsure or not kept:
                 raise
-            outcome = (
-                f"Already written, and not put back: {', '.join(kept)[:4000]}. Read them before you go on."
-                if kept
-                else "Nothing was written."
-            )
-            raise HashlineError(code, f"{cause} {outcome}") from None
+            changed = HashlineError(Code.STALE_VERSION, f"{change.target.name} changed during the call.")
+            cause = error if isinstance(error, HashlineError) else changed
+            outcome = f"Already written, and not put back: {', '.join(kept)[:4000]}. Read them before you go on."
+            raise PartlyWritten(cause.code, f"{cause.message} {outcome}") from None
 
 
-def _restore(host: Host, written: Sequence[Write], moves: Collection[tuple[View, View]], kept: list[View]) -> list[str]:
+def _put_back(
+    written: Sequence[FileChange],
+    last_is_unsure: bool,
+    write: Callable[[FileChange], None],
+    before_reversing: Callable[[Transaction], None],
+) -> list[str]:
     """The names of the files that stay changed."""
-    for target, view, change in reversed(written):
+    inverse, kept = Transaction(tuple(written)).inverse(), list[str]()
+    try:
+        if written:
+            before_reversing(inverse)
+    except (Conflict, HashlineError):
+        return [change.target.name for change in written]
+    for change, reversal in zip(reversed(written), inverse.changes, strict=True):
         try:
             # While a source stays cut, its destination holds the only copy.
-            if any((source, view) in moves for source in kept):
+            if kept and change.receives:
                 raise Conflict
-            host.write(target, change.after, change.before)
-        except (Conflict, HashlineError):
-            kept.append(view)
-    return [view.name for view in reversed(kept)]
+            write(reversal)
+        except (Conflict, HashlineError) as error:
+            if not (last_is_unsure and change is written[-1] and isinstance(error, Conflict)):
+                kept.append(change.target.name)
+    return kept[::-1]

@@ -1,87 +1,150 @@
-"""What every tool runs on, and how a file on the host becomes a `View`."""
+"""One call's way to files: it holds their ledgers, opens them, and commits what the call does to them."""
 
-from contextlib import suppress
-from typing import NamedTuple
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from itertools import count
+from typing import TypeVar
 
-from ..config import MAX_FILE_BYTES, Config
+from ..config import Config
 from ..errors import Code, HashlineError
 from ..ledger.ledger import Ledger
-from ..text import stream
-from ..text.encoding import Encoding
-from ..text.lines import Text, digest_of, scan
-from .host import Host, Target
-from .memory import CONTENT_BYTES, Ledgers
-from .open_file import View
+from ..syntax.languages import Language, language_of
+from ..text import encoding as encodings
+from ..text.encoding import Encoding, Hints
+from ..text.lines import Text
+from ..text.splice import Run
+from ..text.stream import StreamedText
+from . import loading, signals
+from .host import Conflict, Host, Recovery, Target, patiently
+from .memory import Memory
+from .open_file import OpenFile
+from .transaction import Contents, Transaction
+
+# A call that keeps losing the race for a file gives up once it is past both.
+ATTEMPTS, ATTEMPT_SECONDS = 5, 3.0
+
+T = TypeVar("T")
 
 
-class Context(NamedTuple):
-    host: Host
-    ledgers: Ledgers
-    config: Config
+class _Busy(Exception):
+    """Another call holds a ledger. To wait for it while holding others could deadlock."""
 
 
-def view_of(context: Context, target: Target, *, encoding: Encoding | None = None, whole: bool = False) -> View:
-    """The file as it is now, with its ledger brought up to date. `whole` rules out streaming."""
-    context.host.cancel.check()
-    ledger = context.ledgers.of(target.key)
-    loaded = context.host.load(target, context.config.read_stream_min_size)
-    if isinstance(loaded, int):
-        text = _large(context, target, ledger, loaded, encoding, whole)
-    else:
-        text = _held(target, ledger, loaded, encoding)
-    store = context.ledgers.store
-    if store and ledger.observed and not ledger.text and text.digest != ledger.digest:
-        old = store.load_contents(target.key, ledger.digest)
-        ledger.text = None if old is None else scan(old, ledger.encoding)
-    ledger.sync(text)
-    return View(target.name, text, ledger, context.config)
+class Workspace:
+    def __init__(self, host: Host, memory: Memory, config: Config) -> None:
+        self.host = host
+        self.memory = memory
+        self.config = config
+        self.recoveries: list[Recovery] = []
+        self._ledgers: dict[str, Ledger] = {}
+        self._wanted: set[str] = set()
+        self._afterwards = ExitStack()
 
+    def run(self, work: Callable[[], T]) -> T:
+        """Work that finds a ledger taken, or loses a race for a file, starts over and judges the newer state."""
+        deadline, losses = time.monotonic() + ATTEMPT_SECONDS, count(1)
+        while True:
+            with self._afterwards:
+                try:
+                    for key in sorted(self._wanted):
+                        self._wait_for(key)
+                    return work()
+                except _Busy:
+                    continue
+                except Conflict:
+                    if next(losses) >= ATTEMPTS and time.monotonic() > deadline:
+                        message = "A file kept changing during the call. Resend."
+                        raise HashlineError(Code.STALE_VERSION, message) from None
+                finally:
+                    held, self._ledgers = self._ledgers, {}
+                    self.memory.release(held)
 
-def _held(target: Target, ledger: Ledger, data: bytes, encoding: Encoding | None) -> Text:
-    # Size and mtime can both survive a change, so only the bytes can tell.
-    digest = digest_of([data])
-    if digest == ledger.digest:
-        if ledger.text and encoding in (None, ledger.encoding):
-            return ledger.text
-        encoding = encoding or ledger.encoding
-    try:
-        return scan(data, encoding, digest)
-    except HashlineError as error:
-        raise about(target, error) from None
+    def ledger(self, key: str) -> Ledger:
+        """As it was left: it has not caught up with the file."""
+        if key not in self._ledgers:
+            self._wanted.add(key)
+            if not self._ledgers:
+                self._wait_for(key)
+            elif ledger := self.memory.try_hold(key):
+                self._ledgers[key] = ledger
+            else:
+                raise _Busy
+        return self._ledgers[key]
 
+    def recover(self, target: Target) -> None:
+        self.host.cancel.check()
+        if (recovery := self.host.recover(target)) and recovery not in self.recoveries:
+            self.recoveries.append(recovery)
+            if self._ledgers.keys() - {target.key}:
+                raise Conflict  # a file that is open already may just have been written
 
-def _large(context: Context, target: Target, ledger: Ledger, size: int, encoding: Encoding | None, whole: bool) -> Text:
-    host = context.host
-    require_size(target, size)
+    def require_whole_calls(self) -> None:
+        """A file that an interrupted call has left in doubt is not written before the model has heard of it."""
+        if any(not recovery.is_whole for recovery in self.recoveries):
+            raise HashlineError(Code.STALE_VERSION, "")
 
-    def read(offset: int, length: int) -> bytes:
-        host.cancel.check()
-        return host.read_range(target, offset, length)
+    def open(
+        self, target: Target, *, encoding: Encoding | None = None, whole: bool = False, any_kind: bool = False
+    ) -> OpenFile:
+        """The file as it is now. `whole` rules out streaming; `any_kind` takes a symlink or a binary file too."""
+        ledger = self.ledger(target.key)
+        self.recover(target)
+        loader = loading.Loader(self.host, target, ledger, partial(self.hints, target, encoding))
+        contents = loader.any_kind() if any_kind else loader.text(None if whole else self.config.read_stream_min_size)
+        return self.holding(target, contents)
 
-    # One pass in a small buffer costs less than loading the file again.
-    if ledger.text and not encoding and size == ledger.text.size and stream.digest(read, size) == ledger.digest:
-        return ledger.text
-    if whole or (ledger.text and size <= CONTENT_BYTES):
-        loaded = host.load(target, MAX_FILE_BYTES + 1)
-        require_size(target, loaded)
-        assert isinstance(loaded, bytes)
-        return _held(target, ledger, loaded, encoding)
-    if ledger.encoding and not encoding:
-        # The encoding on record holds only if the file turns out to be unchanged.
-        with suppress(HashlineError):
-            if (text := stream.scan(read, size, ledger.encoding)).digest == ledger.digest:
-                return text
-    try:
-        return stream.scan(read, size, encoding)
-    except HashlineError as error:
-        raise about(target, error) if error.code in (Code.NOT_TEXT, Code.INVALID_ARGS) else error from None
+    def holding(self, target: Target, contents: Contents | None) -> OpenFile:
+        """A file whose contents are known already."""
+        first_line = contents.head(0, 256) if isinstance(contents, Text) and "." not in target.key[-8:] else b""
+        language = language_of(target.key, first_line)
+        return OpenFile(target, contents, language, self.config.hash_length, self._take_in)
 
+    def hints(self, target: Target, named: Encoding | None, head: bytes) -> Hints:
+        language: Language | None = language_of(target.key, head[:256])
+        covered = self.config.encoding and not (language and language.always_utf8)
+        project = encodings.named(self.config.encoding or "") if covered else None
+        return Hints(named, project, bool(language and language.name == "Python"), None, self._is_confirmed)
 
-def about(target: Target, error: HashlineError) -> HashlineError:
-    """Give a subject to an error from the core, which does not know file names."""
-    return HashlineError(error.code, f"{target.name} {error.message}")
+    def confirm_guess(self, name: str) -> None:
+        """It holds from now on for the session's other files with the same guess."""
+        self.memory.remember(f"encoding {name}", True)
 
+    def commit(self, transaction: Transaction) -> None:
+        """From here on, signals wait until the call has ended and the session has it on record."""
+        self._afterwards.enter_context(signals.put_off())
+        self.host.cancel.check()
+        self.host.commit(transaction)
 
-def require_size(target: Target, loaded: bytes | int) -> None:
-    if isinstance(loaded, int) and loaded > MAX_FILE_BYTES:
-        raise HashlineError(Code.TOO_LARGE, f"{target.name} is {loaded} bytes, over the limit of 2 GiB a file.")
+    def swap_ledgers(self, first: str, second: str) -> None:
+        """What is known of the lines goes with a renamed file. Each name keeps its own undo history."""
+        a, b = self.ledger(first), self.ledger(second)
+        a.history, b.history = b.history, a.history
+        self._ledgers[first], self._ledgers[second] = b, a
+
+    def _is_confirmed(self, guess: str) -> bool:
+        return bool(self.memory.recall(f"encoding {guess}"))
+
+    def _wait_for(self, key: str) -> None:
+        for _ in patiently(key, self.host.cancel):
+            if ledger := self.memory.try_hold(key):
+                self._ledgers[key] = ledger
+                return
+
+    def _take_in(self, file: OpenFile) -> Ledger:
+        ledger = self.ledger(file.target.key)
+        if ledger.holds(file.text):
+            ledger.hold(file.text)
+        else:
+            ledger.follow(file.text, self._survivors(file, ledger) if ledger.is_seen and file.text.count else [])
+        return ledger
+
+    def _survivors(self, file: OpenFile, ledger: Ledger) -> list[Run]:
+        from ..ledger.survivors import surviving
+
+        if not isinstance(file.text, StreamedText) and (
+            old := self.memory.old_text(file.target.key, ledger, file.text)
+        ):
+            return surviving(old, file.text, file.is_config)
+        return loading.unchanged_start(ledger, file.text)

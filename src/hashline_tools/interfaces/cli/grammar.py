@@ -1,11 +1,16 @@
 """The grammar of the `hashline` command, and its help."""
 
 import argparse
-from typing import Any
+from collections.abc import Container, Mapping
+from typing import Any, NoReturn
 
 from ... import __version__
-from ...tools.schemas import INPUTS, OP_KINDS
+from ...config import Config
+from ...tools.arguments import Field
+from ...tools.tool import OFFERED, Offer, tool_named
 from .. import settings
+
+FIELD_PREFIX = "field_"  # of where a tool's argument is kept, apart from the setting of the same name
 
 _EXAMPLES = """\
 examples:
@@ -20,7 +25,7 @@ Exit status: 0 done, 1 refused, 2 wrong usage."""
 
 _EDIT_EXAMPLES = """\
 With OP, the new lines come on standard input. Without it, the ops do, as JSON.
-Anchors come from read, grep or an earlier edit, and all mean the file before the call.
+Anchors come from read, grep or an earlier edit. They stay good through your own edits.
 
 examples:
   hashline edit app.py replace 12#PK..14#QX <<'EOF'
@@ -28,16 +33,28 @@ examples:
   EOF
   hashline edit app.py delete 20#ZM
   hashline edit app.py replace_text 7#VR 31#TB --old-text load --new-text fetch
+  hashline edit . replace_hits s4XTQB --new-text fetch --skip app.py:9#WX
   hashline edit app.py wrap 3#YB..9#WX --indent 4 --before 'try:' --after 'finally:' --after '    stop()'
   hashline edit app.py move 3#YB..9#WX --to-file util.py --to 12#KR
+  hashline edit app.py rename_file main.py
   hashline edit app.py undo
   hashline edit app.py <<'EOF'
   [{"op": "append", "pos": "3#YB", "lines": ["import os"]},
    {"op": "replace", "file_path": "util.py", "pos": "8#KR", "lines": []}]
   EOF"""
 
-_TEXT_FLAGS = ("--old-text", "--new-text", "--before", "--after")
-_SHORT_FLAGS = {"ignore_case": "-i", "literal": "-F", "context": "-C", "glob": "-g"}
+_TEXT_FLAGS = ("--old-text", "--new-text", "--before", "--after", "--regexp", "-e")
+_SHORT_FLAGS = {"ignore_case": ["-i"], "literal": ["-F"], "context": ["-C", "-A", "-B"]}
+_BY_TYPE: dict[str, dict[str, Any]] = {
+    "boolean": {"action": "store_true", "default": None},
+    "integer": {"type": int, "metavar": "N"},
+    "string": {"metavar": "TEXT"},
+    "array": {"action": "append", "metavar": "TEXT"},
+}
+
+
+class UsageError(Exception):
+    pass
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -47,21 +64,18 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_common(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, parser_class=_Parser)
     for name, (about, add_arguments) in _COMMANDS.items():
-        command = commands.add_parser(name, help=about, description=about)
+        command = commands.add_parser(name, help=about, description=about, prog=f"hashline {name}")
         # Building every command's flags would cost more than a small read does.
         if name in argv:
             add_arguments(command)
-            _add_common(command)
-    arguments, extra = parser.parse_known_args(_with_text_attached(argv))
+            _add_common(command, ["encoding"] if name == "read" else ())
+    end = argv.index("--") if "--" in argv and "grep" in argv else len(argv)
+    arguments, extra = parser.parse_known_args(_with_text_attached(argv[:end]))
     # argparse drops a positional that comes after a flag, as in `grep load -i src`.
-    if extra and not any(word.startswith("-") for word in extra):
-        if arguments.command == "edit":
-            arguments.words += extra
-            extra = []
-        elif arguments.command == "grep" and arguments.path is None:
-            arguments.path = extra.pop(0)
-    if extra:
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    if unknown := [word for word in extra if word.startswith("-") or not hasattr(arguments, "words")]:
+        raise UsageError(f"{arguments.command} does not take {unknown[0]}. See: hashline {arguments.command} --help")
+    if hasattr(arguments, "words"):
+        arguments.words += extra + argv[end + 1 :]
     return arguments
 
 
@@ -69,7 +83,10 @@ def _with_text_attached(argv: list[str]) -> list[str]:
     """`--new-text -x` as `--new-text=-x`: file content may look like a flag."""
     words = iter(argv)
     return [
-        f"{word}={text}" if word in _TEXT_FLAGS and (text := next(words, None)) is not None else word for word in words
+        f"{'--regexp' if word == '-e' else word}={text}"
+        if word in _TEXT_FLAGS and (text := next(words, None)) is not None
+        else word
+        for word in words
     ]
 
 
@@ -77,64 +94,70 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, allow_abbrev=False, formatter_class=_formatter)
 
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See: {self.prog} --help")
+
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
     # A fixed width spares importing shutil to measure the terminal.
     return argparse.RawDescriptionHelpFormatter(prog, max_help_position=34, width=100)
 
 
-def _add_common(parser: argparse.ArgumentParser) -> None:
+def _add_common(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> None:
     unset = argparse.SUPPRESS
     parser.add_argument("--json", action="store_true", default=unset, help="print the result as JSON")
     parser.add_argument("--session", metavar="NAME", default=unset, help="whose anchors to use (or HASHLINE_SESSION)")
-    settings.add_flags(parser)
+    settings.add_flags(parser, taken)
 
 
-def _add_tool_flags(parser: argparse.ArgumentParser, tool: str, *positional: str) -> None:
-    for name, schema in INPUTS[tool]["properties"].items():
-        if name not in positional:
-            flags = [*filter(None, [_SHORT_FLAGS.get(name)]), "--" + name.replace("_", "-")]
-            by_type: dict[str, dict[str, Any]] = {
-                "boolean": {"action": "store_true"},
-                "integer": {"type": int, "metavar": "N"},
-                "string": {},
-            }
-            parser.add_argument(*flags, help=schema.get("description"), **by_type[schema["type"]])
+def _add_field_flags(
+    parser: argparse.ArgumentParser, fields: Mapping[str, Field], *others: str, short: bool = False
+) -> None:
+    for name, field in fields.items():
+        if name not in others:
+            flags = [*(_SHORT_FLAGS.get(name, ()) if short else ()), "--" + name.replace("_", "-")]
+            options = _BY_TYPE[field.kind.schema["type"]]
+            parser.add_argument(*flags, dest=FIELD_PREFIX + name, help=field.about or None, **options)
 
 
 def _read(parser: argparse.ArgumentParser) -> None:
     parser.usage = "hashline read FILE [options]"
     parser.epilog = "examples:\n  hashline read app.py --outline\n  hashline read app.py --symbol Parser.load"
-    parser.add_argument("file_path", metavar="FILE")
-    _add_tool_flags(parser, "read", "file_path")
+    parser.add_argument(FIELD_PREFIX + "file_path", metavar="FILE")
+    _add_field_flags(parser, tool_named("read").arguments.fields, "file_path")
 
 
 def _grep(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "hashline grep PATTERN [PATH] [options]"
-    parser.epilog = "examples:\n  hashline grep '\\bload\\b' src -g '*.py'\n  hashline grep -F -- '--force'"
-    parser.add_argument("pattern", metavar="PATTERN")
-    parser.add_argument("path", metavar="PATH", nargs="?")
-    _add_tool_flags(parser, "grep", "pattern", "path")
+    parser.usage = "hashline grep PATTERN [PATH...] [options]"
+    parser.epilog = (
+        "examples:\n  hashline grep -w load src tests -g '*.py'\n  hashline grep -F -- '--force'\n"
+        "  hashline grep --structural 'connect($HOST, $PORT)'"
+    )
+    parser.add_argument("words", metavar="PATTERN PATH", nargs="*")
+    parser.add_argument("-e", "--regexp", metavar="PATTERN", action="append", help="repeat for any of several")
+    parser.add_argument("-w", "--word-regexp", dest="word", action="store_true", help="only whole words")
+    parser.add_argument("-g", "--glob", "--include", dest="globs", metavar="GLOB", action="append", help="e.g. *.py")
+    _add_field_flags(parser, tool_named("grep").arguments.fields, "pattern", "path", "glob", short=True)
+    parser.add_argument(
+        "-n", "-r", "-R", "-H", "-E", "-I", action="store_true", help="always so; accepted out of habit"
+    )
 
 
 def _edit(parser: argparse.ArgumentParser) -> None:
-    parser.usage, parser.epilog = "hashline edit FILE [OP [POS[..END]]] [options]", _EDIT_EXAMPLES
-    parser.add_argument("file_path", metavar="FILE")
-    parser.add_argument("words", metavar="OP POS", nargs="*", help=f"OP is one of {', '.join(OP_KINDS)}, delete")
-    _add_tool_flags(parser, "edit", "file_path", "edits")
-    parser.add_argument("--old-text", metavar="TEXT", help="replace_text: must occur once at each POS")
-    parser.add_argument("--new-text", metavar="TEXT")
-    parser.add_argument("--to", metavar="ANCHOR", help="move, copy: goes after it; start means the top")
-    parser.add_argument("--to-file", metavar="FILE")
-    parser.add_argument("--indent", metavar="N", type=int, help="wrap, move, copy: spaces (or tabs) to add")
-    parser.add_argument("--before", metavar="LINE", action="append", help="wrap: repeat for more lines")
-    parser.add_argument("--after", metavar="LINE", action="append")
-    parser.add_argument("--literal", action="store_true", default=None, help="allow text that looks like output")
+    from ...tools.edit.tool import op_fields, usages
+
+    ops = "\n".join(f"  {line}" for line in usages(Offer(Config())))
+    parser.usage = "hashline edit FILE [OP [POS[..END] | ID]] [options]"
+    parser.epilog = f"ops (delete is a replace with no lines):\n{ops}\n\n{_EDIT_EXAMPLES}"
+    parser.add_argument(FIELD_PREFIX + "file_path", metavar="FILE")
+    parser.add_argument("words", metavar="OP POS", nargs="*")
+    fields = {**tool_named("edit").arguments.fields, **op_fields(Offer(Config()))}
+    _add_field_flags(parser, fields, "file_path", "edits", "pos", "end", "at", "id", "lines")
 
 
 def _call(parser: argparse.ArgumentParser) -> None:
     parser.epilog = """example:\n  hashline call hashline_read '{"path": "app.py"}'"""
-    parser.add_argument("tool", metavar="TOOL", choices=list(INPUTS), help=", ".join(INPUTS))
+    parser.add_argument("tool", metavar="TOOL", choices=OFFERED["both"], help=", ".join(OFFERED["both"]))
     parser.add_argument("arguments", metavar="JSON", nargs="?", default="-", help="default: standard input")
 
 

@@ -6,29 +6,30 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ...config import MAX_ARGUMENT_BYTES, Config
-from ...errors import HashlineError, invalid
+from ...config import Config
+from ...errors import HashlineError
+from ...hosts import paths
 from ...hosts.local import LocalHost
-from ...hosts.paths import is_inside
 from ...hosts.store import DiskStore
 from ...session import Session, ToolResult
-from ...tools.arguments import from_json
-from ...tools.schemas import INPUTS, OP_KINDS
 from .. import settings
 from ..terminal import complain, show
-from . import grammar as command_line
+from . import grammar
+from .agents import session_name
+from .calls import Call, tool_call
+from .grammar import UsageError
+from .wording import CommandWording
 
 DONE, REFUSED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
-_OP_FLAGS = ("old_text", "new_text", "to", "to_file", "indent", "before", "after", "literal")
 
 
-class UsageError(Exception):
+class _Refused(Exception):
     pass
 
 
 def main(argv: list[str] | None = None) -> int:
     try:
-        return _main(command_line.parse(sys.argv[1:] if argv is None else argv))
+        return _main(grammar.parse(list(map(paths.readable, sys.argv[1:])) if argv is None else argv))
     except UsageError as error:
         complain(str(error))
         return WRONG_USAGE
@@ -59,72 +60,32 @@ def _main(arguments: argparse.Namespace) -> int:
         report, healthy = examine()
         show(report)
         return DONE if healthy else REFUSED
-    try:
-        result = _session(arguments, config).call(*_tool_call(arguments))
-    except HashlineError as error:
-        result = ToolResult.refused(error)
+    result = _call(arguments, config)
     _print(result, as_json=hasattr(arguments, "json"))
     return REFUSED if result.is_error else DONE
 
 
-def _session(arguments: argparse.Namespace, config: Config) -> Session:
-    directory, root = os.path.realpath(os.curdir), config.root and os.path.realpath(config.root)
-    host = LocalHost(root if root and not is_inside(directory, root) else directory, root or None)
-    name = getattr(arguments, "session", None) or os.environ.get("HASHLINE_SESSION") or "default"
-    return Session(config=config, host=host, store=DiskStore(f"command:{name}", complain))
+def _call(arguments: argparse.Namespace, config: Config) -> ToolResult:
+    def try_out(call: Call) -> None:
+        if (result := _session(arguments, config, offers_confirm=False).call(*call)).is_error:
+            raise _Refused(result)
 
-
-def _tool_call(arguments: argparse.Namespace) -> tuple[str, object]:
-    if arguments.command == "call":
-        written = _standard_input("the arguments as JSON") if arguments.arguments == "-" else arguments.arguments
-        return arguments.tool, from_json(written, "The call")
-    fields = {name: getattr(arguments, name, None) for name in INPUTS[arguments.command]["properties"]}
-    if arguments.command != "edit":
-        return arguments.command, fields
-    flags = {name: value for name in _OP_FLAGS if (value := getattr(arguments, name)) is not None}
-    if arguments.words:
-        return "edit", {**fields, "edits": [{**_plain_op(*arguments.words), **flags}]}
-    if flags:
-        raise UsageError(f"--{next(iter(flags)).replace('_', '-')} needs an OP. In JSON, put it in the op itself.")
-    edits = from_json(_standard_input("the ops as JSON"), "Standard input")
-    if not (isinstance(edits, dict) and "op" not in edits):
-        return "edit", {**fields, "edits": edits}
-    # A whole call was sent. The command's own FILE and --dry-run still hold.
-    named = edits.pop("path", None) or edits.get("file_path") or fields["file_path"]
-    if os.path.abspath(str(named)) != os.path.abspath(arguments.file_path):
-        raise UsageError("the JSON names another file than FILE.")
-    return "edit", {**edits, **{name: value for name, value in fields.items() if value}}
-
-
-def _plain_op(kind: str, *anchors: str) -> dict[str, Any]:
-    if kind not in (*OP_KINDS, "delete"):
-        raise UsageError(f"OP must be one of {', '.join(OP_KINDS)}, delete; not {kind!r}.")
-    if not anchors and kind == "delete":
-        raise UsageError("delete needs a POS.")
-    if anchors[1:] and kind != "replace_text":
-        raise UsageError(f"{kind} takes one POS, or a range written POS..END.")
-    op: dict[str, Any] = {"op": kind, **({"at": anchors} if anchors[1:] else {"pos": next(iter(anchors), None)})}
-    if kind == "delete":
-        op |= {"op": "replace", "lines": []}
-    elif kind in ("replace", "append", "prepend"):
-        op["lines"] = _standard_input("the new lines")
-        if not op["lines"]:
-            raise invalid("Nothing was written: standard input has no lines. To delete, use the OP delete.")
-    return op
-
-
-def _standard_input(what: str) -> str:
-    if sys.stdin is None:
-        raise UsageError(f"{what} must come on standard input.")
-    if sys.stdin.isatty():
-        complain(f"type {what}, then end the input (Ctrl-D; on Windows, Ctrl-Z).")
-    data = sys.stdin.buffer.read(MAX_ARGUMENT_BYTES + 1)
-    if len(data) > MAX_ARGUMENT_BYTES:
-        raise invalid("Standard input is over the limit of 16 MiB of arguments.")
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise invalid(f"Standard input is not UTF-8 (at byte {error.start}).") from None
+        call = tool_call(arguments, try_out)
+        return _session(arguments, config).call(*call)
+    except _Refused as refused:
+        return ToolResult(*refused.args[0])
+    except HashlineError as error:
+        return ToolResult.refused(error)
+
+
+def _session(arguments: argparse.Namespace, config: Config, offers_confirm: bool = True) -> Session:
+    directory, root = os.path.realpath(os.curdir), config.root and os.path.realpath(config.root)
+    host = LocalHost(root if root and not paths.is_inside(directory, root) else directory, root or None)
+    chosen = getattr(arguments, "session", None)
+    flags = [f"--session={chosen}"] * bool(chosen) + settings.as_flags(arguments)
+    store = DiskStore(f"command:{session_name(chosen)}", complain)
+    return Session(config=config, host=host, store=store, wording=CommandWording(flags, offers_confirm))
 
 
 def _print(result: ToolResult, as_json: bool) -> None:

@@ -3,59 +3,39 @@
 from itertools import islice
 from typing import Any
 
-from ...session import Session, ToolResult
+from ...config import Config
+from ...session import ToolResult
 from ...text import diff
 from ...tools.edit.result import EditResult
-from ...tools.schemas import GUIDANCE, WRITING, Schema
+from ...tools.tool import OFFERED, Offer, tool_named
 
 CARD_HUNKS = 50
 CARD_CHARACTERS = 20_000
 
 
-def _object(**properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _list(items: Schema) -> Schema:
-    return {"type": "array", "items": items}
-
-
-_STRING, _INTEGER, _BOOLEAN = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-_LINES = _list(_object(number=_INTEGER, anchor=_STRING, text=_STRING))
-_OUTPUTS = {
-    "read": _object(text=_STRING, path=_STRING, offset=_INTEGER, totalLines=_INTEGER, lines=_LINES),
-    "edit": _object(
-        text=_STRING, changed=_BOOLEAN, files=_list(_object(path=_STRING, lines=_LINES)), warnings=_list(_STRING)
-    ),
-    "grep": _object(text=_STRING, files=_list(_object(path=_STRING, matches=_LINES, lines=_LINES)), truncated=_BOOLEAN),
-    "hashline_read": _object(
-        path=_STRING, revision=_STRING, totalLines=_INTEGER, lines=_list(_STRING), nextOffset=_INTEGER
-    ),
-    "hashline_edit": _object(path=_STRING, revision=_STRING, changed=_BOOLEAN),
-}
-
-
-def tools(session: Session) -> list[dict[str, Any]]:
+def tools(config: Config) -> list[dict[str, Any]]:
     """`needs` is the stock tool that an agent must have to get ours."""
+    offer = Offer(config, manages_files=False, searches=config.grep)
     return [
         {
-            "name": name,
-            "description": tool["description"],
-            "parameters": tool["input_schema"],
-            "output": _OUTPUTS[name],
-            "guidance": GUIDANCE[name],
-            "needs": name.removeprefix("hashline_"),
-            "writes": name in WRITING,
+            "name": tool.name,
+            "description": (definition := tool.definition(offer))["description"],
+            "parameters": definition["input_schema"],
+            "output": tool.output,
+            "guidance": tool.guide(offer),
+            "needs": tool.name.removeprefix("hashline_"),
+            "writes": tool.writes,
         }
-        for tool in session.tools()
-        if (name := tool["name"]) != "grep" or session.config.grep
+        for tool in map(tool_named, OFFERED[config.protocol])
+        if tool.name != "grep" or config.grep
     ]
 
 
 def value(result: ToolResult) -> dict[str, Any]:
     data = result.data()
     if isinstance(result.value, EditResult):
-        hunks = ((file.path, hunk) for file in result.value.files for hunk in diff.hunks(file.change))
+        width = 4 * CARD_CHARACTERS
+        hunks = ((file.path, hunk) for file in result.value.files for hunk in diff.hunks(file.change.lines, width))
         data["diffs"] = [
             {"path": path, "oldText": _side(hunk, "-") or None, "newText": _side(hunk, "+")}
             for path, hunk in islice(hunks, CARD_HUNKS)

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os'
 export const name = 'hashline'
 export const inject = ['loader', 'tools', 'fs', 'systemPrompt', 'subprocess', 'workingDirectory']
 
-const PROTOCOL = 1
+const PROTOCOL = 2
 const PRESET = { id: 'hashline', name: 'Hashline', description: 'Standard, with hash-anchored file tools.', order: 50 }
 const START_MS = 60_000
 const SEARCH_MS = 30_000 // as for the stock grep
@@ -90,8 +90,8 @@ class Host {
   wrote = false
   pending = undefined // the answer to the worker's latest request
 
-  constructor(ctx, dsh, exec, cwd, policy) {
-    Object.assign(this, { ctx, dsh, exec, cwd, policy })
+  constructor(ctx, dsh, exec, cwd, policy, writes) {
+    Object.assign(this, { ctx, dsh, exec, cwd, policy, writes })
   }
 
   async answer(request, blob) {
@@ -112,8 +112,8 @@ class Host {
     const target = await this.ctx.fs.resolve(path, { cwd: this.cwd, signal: this.exec.signal })
     const key = this.ctx.fs.processPath(target)
     this.targets.set(key, target)
-    const [stat, writable] = await Promise.all([this.stat({ key }), this.policy && this.answer({ op: 'mayWrite', key })])
-    return { key, name: target.displayPath, stat, denial: writable?.failure }
+    const [stat, writable] = await Promise.all([this.stat({ key }), this.writes && this.answer({ op: 'mayWrite', key })])
+    return { key, name: target.displayPath, stat, ...(this.writes && { denial: writable.failure ?? null }) }
   }
 
   async stat({ key }) {
@@ -125,6 +125,11 @@ class Host {
   // The check that writeText begins with. On a backend without it, only the write itself is refused.
   async mayWrite({ key }) {
     await this.ctx.fs.checkedTarget?.(this.targets.get(key), this.policy)
+    return {}
+  }
+
+  async editIntent({ key }) {
+    return { ...(await this.ctx.waterfall('fs/edit-intent', this.targets.get(key), this.exec, () => undefined)) }
   }
 
   async read({ key }) {
@@ -159,11 +164,13 @@ class Host {
     child.stdin?.on('error', () => {}).end(blob)
     const chunks = []
     let left = request.mostLines
+    const timer = request.seconds && setTimeout(() => { left = 0; child.terminate() }, request.seconds * 1000)
     for await (const chunk of child.stdout) {
       chunks.push(chunk)
       for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) left--
       if (left <= 0) break
     }
+    clearTimeout(timer)
     if (left <= 0) child.terminate()
     const status = left > 0 ? ((await child.done).exitCode ?? -1) : null
     return { status, errors: child.collected.stderr?.readFrom(0).text ?? '', bytes: Buffer.concat(chunks) }
@@ -199,15 +206,16 @@ class Engine {
     if (worker.stopped) throw new WorkerStopped('it exited')
     let cancel, timer
     try {
-      return await new Promise((resolve, reject) => {
-        cancel = () => {
-          worker.send({ type: 'cancel', id })
-          timer = setTimeout(() => host.wrote || reject(signal.reason), CANCEL_GRACE_MS)
-        }
-        signal.addEventListener('abort', cancel)
-        worker.calls.set(id, { resolve, reject, host })
-        worker.send({ type: 'call', id, ...message })
-      })
+      let resolve, reject
+      const ended = new Promise((...settlers) => { [resolve, reject] = settlers })
+      cancel = () => {
+        worker.send({ type: 'cancel', id })
+        timer = setTimeout(() => host.wrote || reject(signal.reason), CANCEL_GRACE_MS)
+      }
+      signal.addEventListener('abort', cancel)
+      worker.calls.set(id, { resolve, reject, host, ended })
+      worker.send({ type: 'call', id, ...message })
+      return await ended
     } finally {
       clearTimeout(timer)
       signal.removeEventListener('abort', cancel)
@@ -215,8 +223,10 @@ class Engine {
     }
   }
 
-  close() {
+  async close() {
     this.closed = true
+    // An edit that has begun to write becomes whole first.
+    await Promise.allSettled([...(this.current?.calls.values() ?? [])].filter(call => call.host.wrote).map(call => call.ended))
     this.current?.child.stdin.end()
   }
 }
@@ -239,7 +249,7 @@ const CARDS = {
 async function sandboxPolicy(ctx, dsh, exec, { sandbox_permissions: requestedMode, justification }) {
   if (ctx.fs.sandboxMode === undefined) return undefined
   try {
-    dsh.validateEscalationArgs(requestedMode ?? undefined, justification?.toString())
+    dsh.validateEscalationArgs(requestedMode || undefined, justification?.toString() || undefined)
   } catch (error) {
     throw new dsh.HashlineError(`[INVALID_ARGS] Nothing was written: ${error.message}.`, 'INVALID_ARGS')
   }
@@ -263,9 +273,10 @@ function define(ctx, dsh, engine, tool) {
   async function execute(args, exec) {
     const { sandbox_permissions, justification, ...own } = args ?? {}, path = own.file_path ?? own.path ?? '.'
     // Approval comes first, so that the worker holds no lock while the user decides.
-    const policy = tool.writes ? await sandboxPolicy(ctx, dsh, exec, { sandbox_permissions, justification }) : undefined
+    // Any tool may have to finish an edit that a kill cut short, so each has the session's policy.
+    const policy = await sandboxPolicy(ctx, dsh, exec, tool.writes ? { sandbox_permissions, justification } : {})
     const cwd = exec.agent ? await ctx.workingDirectory.ensure(exec.agent, exec.signal) : engine.settings.root
-    const host = new Host(ctx, dsh, exec, cwd, policy)
+    const host = new Host(ctx, dsh, exec, cwd, policy, tool.writes)
     const call = {
       tool: tool.name,
       arguments: escalates ? own : args,

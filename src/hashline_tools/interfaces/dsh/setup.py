@@ -10,8 +10,9 @@ from typing import Any
 from ... import __version__
 from ...errors import Code, HashlineError, invalid
 from ...hosts.local import LocalHost
-from ...text.lines import scan
+from ...workspace import signals
 from ...workspace.host import Conflict
+from ...workspace.transaction import FileChange, Opaque, Transaction
 from ..settings import row_key
 from . import patch_file as patches
 
@@ -54,7 +55,7 @@ def install(row: Row) -> str:
         raise invalid(f"Nothing was written: {path} {error.message}") from None
     if others := [found for found in installed_rows() if found != path]:
         raise invalid(f"Nothing was written: {others[0]} already adds the plugin. Remove it there first.")
-    _write(path, text, updated)
+    _write({path: (text, updated)})
     scope = PRESET_SCOPE if row["config"].get("preset") else "in every profile"
     return f"Installed in {path}. Restart dsh, and the tools apply {scope}. To check: hashline doctor"
 
@@ -64,10 +65,8 @@ def uninstall() -> str:
     text = _read(path)
     if text is None or patches.without_row(text) == text:
         return f"Nothing to remove: {path} has no row from `hashline dsh install`."
-    if patches.is_only_ours(text) and not os.path.islink(path):
-        os.unlink(path)
-    else:
-        _write(path, text, patches.bootable(patches.without_row(text)))
+    goes = patches.is_only_ours(text) and not os.path.islink(path)
+    _write({path: (text, None if goes else patches.bootable(patches.without_row(text)))})
     return f"Removed from {path}. Restart dsh."
 
 
@@ -86,10 +85,12 @@ def bundle(row: Row, directory: str) -> str:
         "main": PLUGIN.name,
         "dsh": {"bundle": {"patch": f"./{PATCH_NAME}"}},
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    manifest.write_text(json.dumps(package, indent=2) + "\n", encoding="utf-8")
-    (folder / PLUGIN.name).write_bytes(PLUGIN.read_bytes())
-    (folder / PATCH_NAME).write_text(overlay({**row, "name": f"./{PLUGIN.name}"}) + "\n", encoding="utf-8")
+    texts = {
+        manifest: json.dumps(package, indent=2) + "\n",
+        folder / PLUGIN.name: PLUGIN.read_bytes().decode(),
+        folder / PATCH_NAME: overlay({**row, "name": f"./{PLUGIN.name}"}) + "\n",
+    }
+    _write({str(path): (_read(str(path)), text) for path, text in texts.items()})
     return f"Wrote {folder}. Add it with: dsh plugin --profile NAME add {shlex.quote(f'file:{folder}')}"
 
 
@@ -135,18 +136,20 @@ def _read(path: str) -> str | None:
         raise HashlineError(Code.NOT_TEXT, f"{path} is not UTF-8.") from None
 
 
-def _write(path: str, old: str | None, new: str) -> None:
-    if old is None:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(os.path.realpath(path), "xb") as file:
-            file.write(new.encode())
-    elif new != old:
-        host = LocalHost(home(), None)
-        target, before = host.resolve(path), scan(old.encode())
-        with host.lock([target]):
-            host.load(target, 0)
-            host.check_writable(target, before)
-            try:
-                host.write(target, before, scan(new.encode()))
-            except Conflict:
-                raise HashlineError(Code.STALE_VERSION, f"{path} changed meanwhile. Run the command again.") from None
+def _write(changes: dict[str, tuple[str | None, str | None]]) -> None:
+    """By path, the old text and the new; None is no file."""
+    host, made = LocalHost(home(), None), []
+    for path, texts in changes.items():
+        if texts[0] != texts[1]:
+            before, after = (None if text is None else Opaque.of(text.encode()) for text in texts)
+            host.recover(target := host.resolve(path))
+            host.check_writable(target, after)
+            made.append(FileChange(target, before, after))
+    try:
+        with signals.put_off():
+            if made:
+                host.commit(Transaction(tuple(made)))
+    except Conflict:
+        raise HashlineError(
+            Code.STALE_VERSION, f"{', '.join(changes)} changed meanwhile. Run the command again."
+        ) from None

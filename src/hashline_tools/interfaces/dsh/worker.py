@@ -19,6 +19,7 @@ from ...errors import Code, HashlineError, invalid
 from ...hosts.store import DiskStore
 from ...session import Session
 from ...text.lines import Block
+from ...workspace import signals
 from ...workspace.host import Cancel
 from ..settings import from_row
 from ..terminal import complain
@@ -27,10 +28,10 @@ from .frames import BadFrame, Message, read_frame, write_frame
 from .host import DshHost
 
 # A bundle holds a copy of plugin.mjs, which must speak the same frames.
-PROTOCOL = 1
+PROTOCOL = 2
 IDLE_SESSIONS = 8
-# A larger file's contents stay in memory only: DSH's next fsync would wait for the copy.
-SAVED_BYTES = 1 << 20
+# A larger file is sketched only once it has changed outside: that would slow each of its edits.
+SKETCH_BYTES = 1 << 20
 
 
 class Sessions:
@@ -47,7 +48,7 @@ class Sessions:
         with self._lock:
             session = self._sessions.pop(name, None)
             self._sessions[name] = session = session or Session(
-                os.sep, self.config, host=host, store=DiskStore(f"dsh:{name}", complain, SAVED_BYTES)
+                os.sep, self.config, host=host, store=DiskStore(f"dsh:{name}", complain, SKETCH_BYTES)
             )
             self._calls[name] += 1
         try:
@@ -93,9 +94,9 @@ class Worker:
         config = from_row(message["settings"])
         if config.root and not os.path.isabs(config.root):
             raise invalid(f"root must be an absolute path, not {config.root!r}.")
-        self._send({"type": "ready", "tools": describe.tools(Session(os.sep, config))})
+        self._send({"type": "ready", "tools": describe.tools(config)})
         # Now, while the model is still thinking, and not in its first call.
-        for module in "tools.read.tool", "tools.edit.tool", "tools.grep.tool", "syntax.check":
+        for module in "tools.edit.refusal", "ledger.sketch", "ledger.survivors", "syntax.check":
             import_module(f"...{module}", __package__)
         return Sessions(config)
 
@@ -151,7 +152,8 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     status = 0
     try:
-        Worker(sys.stdin.buffer, outgoing).run()
+        with signals.watching():
+            Worker(sys.stdin.buffer, outgoing).run()
     except BadFrame as error:
         complain(f"the worker stops: {error}.")
         status = 1

@@ -1,6 +1,8 @@
 """`hashline mcp`: one session on standard input and output. Nothing else imports the MCP SDK."""
 
 import asyncio
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from mcp import types
@@ -10,7 +12,8 @@ from mcp.server.stdio import stdio_server
 
 from ... import __version__
 from ...session import Session, ToolResult, no_such_tool
-from ...tools.schemas import WRITING
+from ...tools.tool import tool_named
+from ...workspace import signals
 from ...workspace.host import Cancel
 
 
@@ -35,10 +38,13 @@ def serve(session: Session) -> None:
     )
 
     async def run() -> None:
+        # A thread for each call, so that calls which wait for one file delay no others.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sys.maxsize))
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    asyncio.run(run())
+    with signals.watching():
+        asyncio.run(run())
 
 
 async def _call(session: Session, name: str, arguments: object) -> ToolResult:
@@ -53,7 +59,7 @@ async def _call(session: Session, name: str, arguments: object) -> ToolResult:
 
 
 def _tool(definition: dict[str, Any]) -> types.Tool:
-    writes = definition["name"] in WRITING
+    writes = tool_named(definition["name"]).writes
     hints = types.ToolAnnotations(
         read_only_hint=not writes, destructive_hint=writes, idempotent_hint=not writes, open_world_hint=False
     )

@@ -1,115 +1,148 @@
-"""A refused edit as text: why, then the rows that the retry needs."""
+"""A refused edit as text: why, the rows that the next call needs, and that call."""
 
 from collections.abc import Sequence
 
 from ...errors import Code, HashlineError
+from ...ledger.blocks import Nesting
+from ...ledger.freshness import Event
+from ...ledger.ledger import Showing
 from ...text.intervals import Span, merged
-from ...workspace.open_file import Fit, View
-from .ops import Problem
+from ...workspace.open_file import OpenFile
+from ..reply import GAP, Clip, Mention, Reply
+from . import offers
+from .call import EditCall
+from .plan import Plan
+from .problems import Problem
+from .result import REPLY_CHARACTERS
 
-REPLY_CHARACTERS = 8000
-_READS_ROOM = 700
+_CLOSING_ROOM = 800  # for the next call, and for what the session puts in front
 _ROWS_ROOM = 2500  # kept from the reasons, if the retry needs rows
+_LONG_SPAN = 50
 _PRECEDENCE = list(Code)
-_ABOUT_THE_FILE = (Code.NOT_OBSERVED, Code.STALE_VERSION)
 
-Wanted = dict[View, list[Span]]
+Wanted = dict[OpenFile, list[Span]]
+Layout = dict[OpenFile, tuple[list[Span], Clip]]
 
 
-def refusal(problems: Sequence[Problem], several_files: bool) -> HashlineError:
-    ranked = sorted(problems, key=lambda problem: _PRECEDENCE.index(problem.code))
-    room = REPLY_CHARACTERS - _READS_ROOM
-    needs_rows = any(problem.rows and not _self_contained(problem) for problem in ranked)
-    reasons, listed = _reasons(ranked, room - _ROWS_ROOM * needs_rows, several_files)
-    needed, helpful, focus = Wanted(), Wanted(), dict[View, dict[int, int]]()
-    for index, problem in enumerate(ranked):
-        if (view := problem.view) and (problem.rows or problem.code in _ABOUT_THE_FILE):
-            wanted = helpful if index < listed and _self_contained(problem) else needed
-            wanted.setdefault(view, []).extend(problem.rows)
-            focus.setdefault(view, {}).update(problem.focus)
-    rows, missing = _rows(needed, helpful, focus, room - sum(len(line) + 1 for line in reasons), several_files)
-    for code, _, _, view, *_ in ranked:
-        if view and code is Code.STALE_VERSION:
-            view.ledger.refused(names_a_read=view in missing)
-    for view in focus:
-        view.ledger.looked()
-    lines = ["Nothing was written.", *reasons]
-    if rows:
-        lines += ["Check the current rows, then resend the whole call with their anchors:", *rows]
+def refusal(plan: Plan, call: EditCall) -> HashlineError:
+    problems = sorted(plan.problems, key=lambda problem: _PRECEDENCE.index(problem.code))
+    several_files = len(plan.keys) > 1 or len(plan.drafts) > 1
+    reply = Reply(plan.workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM, Showing.REFUSAL)
+    listed = _add_reasons(reply, problems, several_files)
+    needed, helpful, focus = _wanted(problems, listed)
+    layout, all_fit = _layout(reply, needed, helpful, focus)
+    only_doubts = listed == len(problems) and all(problem.doubt is not None for problem in problems)
+    confirmable = only_doubts and all_fit and bool(plan.drafts) and plan.wording.offers_confirm
+    heading = (
+        "Current rows:" if confirmable else "Check the current rows, then resend the whole call with their anchors:"
+    )
+    has_rows, missing = _add_rows(reply, heading, layout, needed, several_files)
     if missing:
-        lines.append(f"{'More rows' if rows else 'The rows'} do not fit. Before you resend, read {_reads(missing)}.")
-    elif focus and not rows:
-        lines.append("Resend the whole call.")
-    return HashlineError(ranked[0].code, "\n".join(lines))
+        reads = _reads(plan, missing)
+        reply.frame(f"\n{'More rows' if has_rows else 'The rows'} do not fit. Before you resend, read {reads}.")
+    elif confirmable:
+        path = call.file_path or next(iter(plan.drafts.values())).file.name
+        answer = plan.wording.edit(path, {"op": "confirm", "id": offers.make(plan, call)})
+        is_repeat = any(isinstance(problem.doubt, tuple) and problem.doubt[0] == "repeat" for problem in problems)
+        reply.frame(
+            f"\n{'Only to apply it a second time' if is_repeat else 'If the edit is right as sent'}, send {answer}"
+        )
+    elif only_doubts and not has_rows:
+        reply.frame("\nResend the whole call.")
+    text = reply.finish()
+    for problem in problems:
+        if problem.file and problem.code is Code.STALE_VERSION:
+            problem.file.ledger.happened(Event.SENT_TO_READ if problem.file in missing else Event.REFUSED)
+    return HashlineError(problems[0].code, text)
 
 
-def _self_contained(problem: Problem) -> bool:
-    """Whether the message is enough for the retry, so that its rows are only there to be checked."""
-    return bool(problem.named) or problem.code is Code.STALE_VERSION
-
-
-def _reasons(problems: Sequence[Problem], room: int, several_files: bool) -> tuple[list[str], int]:
-    """A line for each op, as far as `room` goes, and how many problems that covers."""
-    lines, previous = list[str](), None
-    for listed, (_, message, op, view, _, named, _) in enumerate(problems):
-        where = f" in {view.name}" if view and several_files else ""
-        subject = "" if op is None else f"edits[{op}]{where}: "
-        continues = subject and subject == previous
-        text = (f" {message}" if continues else subject + message)[: REPLY_CHARACTERS // 2]
-        if (room := room - len(text) - 1) < 0 and lines:
-            return [*lines, f"({len(problems) - listed} more problems are not listed.)"], listed
-        lines.append(lines.pop() + text if continues else text)
+def _add_reasons(reply: Reply, problems: Sequence[Problem], several_files: bool) -> int:
+    """A line for each op, as far as the room goes. Returns how many problems that covers."""
+    keep, previous = _ROWS_ROOM * any(problem.needed for problem in problems), None
+    for listed, (_, message, op, file, _, _, named, _, _) in enumerate(problems):
+        subject = "" if op is None else f"edits[{op}]{f' in {file.name}' if file and several_files else ''}: "
+        lead = " " if subject and subject == previous else "\n" * bool(listed) + subject
+        mentions = [Mention(file, line) for line in named if file]
+        if not reply.add_if_room((lead + message)[: REPLY_CHARACTERS // 2], *mentions, keep=keep * bool(listed)):
+            reply.add(f"\n({len(problems) - listed} more problems are not listed.)")
+            return listed
         previous = subject
-        for line in named:
-            assert view
-            view.issue(line)
-    return lines, len(problems)
+    return len(problems)
 
 
-def _rows(
-    needed: Wanted, helpful: Wanted, focus: dict[View, dict[int, int]], room: int, several_files: bool
-) -> tuple[list[str], Wanted]:
-    """The rows that fit, and the needed spans that do not."""
-    everything = {view: needed.get(view, []) + helpful.get(view, []) for view in focus}
-    # The first that fits, of (rows, neighbours on each side, long lines whole). Only a whole line may be replaced.
-    layouts = [(everything, 1, True), (everything, 0, True), (needed, 0, True)] if needed else []
-    layouts += [(everything, 1, False), (everything, 0, False), (needed or helpful, 0, False)]
-    for wanted, pad, whole in layouts:
-        fits = {view: Fit(room, room) if whole and view in needed else view.excerpts(focus[view]) for view in wanted}
-        spans = {view: _clamped(view, wanted[view], pad) for view in wanted}
-        if sum(view.cost(spans[view], fits[view], room) + len(view.name) + 2 for view in spans) <= room:
-            break
-    lines, missing = list[str](), Wanted()
-    for view, fit in fits.items():
-        heading, shown = f"{view.name}:" if several_files else "", []
-        # Short spans first: one long interior must not crowd out every anchor.
-        for start, stop in sorted(spans[view], key=lambda span: span[1] - span[0] > 50):
-            if room > 0 and (rows := view.show(start, stop, room - len(heading), fit)).texts:
-                shown.append((start, str(rows)))
-                room -= len(shown[-1][1]) + len("\n...\n")
-                start = rows.stop
-            if start < stop and view in needed:
-                missing.setdefault(view, []).append((start, stop))
-        if shown:
-            lines += filter(None, [heading, "\n...\n".join(text for _, text in sorted(shown))])
-            room -= len(heading) + 1
-    return lines, missing
+def _wanted(problems: Sequence[Problem], listed: int) -> tuple[Wanted, Wanted, dict[OpenFile, dict[int, int]]]:
+    needed, helpful, named = Wanted(), Wanted(), dict[OpenFile, set[int]]()
+    focus: dict[OpenFile, dict[int, int]] = {}
+    for index, problem in enumerate(problems):
+        if (file := problem.file) and (problem.needed or problem.helpful):
+            # Where the message did not fit, its rows must stand in for it.
+            is_told = index < listed or not problem.named
+            if rows := [*problem.needed, *(() if is_told else problem.helpful)]:
+                needed.setdefault(file, []).extend(rows)
+            helpful.setdefault(file, []).extend(problem.helpful)
+            named.setdefault(file, set()).update(problem.named if problem.doubt else ())
+            focus.setdefault(file, {}).update(problem.focus)
+    for file, lines in named.items():
+        helpful[file] += [(head, head + 1) for head in Nesting(file.text, file.is_config).heads_of(sorted(lines))]
+    return needed, helpful, focus
 
 
-def _clamped(view: View, spans: list[Span], pad: int) -> list[Span]:
-    count = view.text.count
+def _layout(
+    reply: Reply, needed: Wanted, helpful: Wanted, focus: dict[OpenFile, dict[int, int]]
+) -> tuple[Layout, bool]:
+    """The fullest layout that fits, and whether it has all the rows that are needed."""
+    everything = {file: needed.get(file, []) + helpful.get(file, []) for file in focus}
+    # Each is: the rows, neighbours on each side, long lines whole. Only a whole line may be replaced.
+    choices = [(everything, 1, True), (everything, 0, True), (needed, 0, True)] if needed else []
+    choices += [(everything, 1, False), (everything, 0, False), (needed or helpful, 0, False)]
+    whole, room = Clip(reply.room, reply.room), reply.room - 100
+    for wanted, pad, is_whole in choices:
+        layout = {
+            file: (_clamped(file, spans, pad), whole if is_whole and file in needed else reply.excerpts(focus[file]))
+            for file, spans in wanted.items()
+        }
+        if sum(reply.cost(file, *layout[file]) + len(file.name) + 3 for file in layout) <= room:
+            return layout, True
+    return layout, not needed
+
+
+def _add_rows(reply: Reply, heading: str, layout: Layout, needed: Wanted, several_files: bool) -> tuple[bool, Wanted]:
+    """Whether any were shown, and the needed spans that were not."""
+    missing, opening = Wanted(), f"\n{heading}"
+    # One long interior must not crowd out every anchor, so room is kept for the short spans after it.
+    short = {
+        (file, span): reply.cost(file, [span], clip) + len(file.name) * several_files
+        for file, (spans, clip) in layout.items()
+        for span in spans[:400]
+        if span[1] - span[0] <= _LONG_SPAN
+    }
+    keep = sum(short.values())
+    for file, (spans, clip) in layout.items():
+        lead = opening + f"\n{file.name}:" * several_files + "\n"
+        for start, stop in spans:
+            keep -= short.get((file, (start, stop)), 0)
+            rows = reply.add_rows(file, (start, stop), clip, lead, keep=keep * (stop - start > _LONG_SPAN))
+            if rows:
+                lead, opening = GAP, ""
+            if rows.stop < stop and file in needed:
+                missing.setdefault(file, []).append((rows.stop, stop))
+    return not opening, missing
+
+
+def _clamped(file: OpenFile, spans: list[Span], pad: int) -> list[Span]:
+    count = file.text.count
     return merged((max(min(start, count - 1) - pad, 0), min(stop + pad, count)) for start, stop in spans)
 
 
-def _reads(missing: Wanted) -> str:
+def _reads(plan: Plan, missing: Wanted) -> str:
     """Spans that lie close together share a read, and no read asks for more than a page."""
-    reads = []
-    for view, spans in missing.items():
-        page, pages = view.config.read_limit, list[Span]()
-        for start, stop in sorted(spans):
+    reads, page = [], plan.workspace.config.read_limit
+    for file, spans in missing.items():
+        pages = list[Span]()
+        for start, stop in spans:
             if pages and start - pages[-1][1] < 200 and stop - pages[-1][0] <= page:
                 start = pages.pop()[0]
             pages += [(first, min(first + page, stop)) for first in range(start, stop, page)[:50]]
-        reads += [f"{view.name} offset={start + 1} limit={stop - start}" for start, stop in pages]
-    listed, room = "; ".join(reads), _READS_ROOM - 300
+        reads += [plan.wording.read(file.name, offset=start + 1, limit=stop - start) for start, stop in pages]
+    listed, room = "; ".join(reads), _CLOSING_ROOM // 2
     return listed if len(listed) <= room else listed[:room].rpartition("; ")[0] + "; and so on for the other places"

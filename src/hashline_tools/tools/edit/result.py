@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...text import diff
+from ...errors import printable
+from ...ledger.ledger import Showing
 from ...text.affixes import common_prefix
 from ...text.intervals import Span, merged
 from ...text.splice import Change
-from ...workspace.open_file import GLIMPSE, Line, Rows, View, truncate
-from .refusal import REPLY_CHARACTERS
+from ...workspace.open_file import OpenFile
+from ...workspace.transaction import FileChange
+from ...workspace.workspace import Workspace
+from ..reply import EXCERPT_WIDTH, GAP, Line, Reply, Rows, truncate
 
+REPLY_CHARACTERS = 8000
 REGION_ROWS = 12
 EDGE_ROWS = 4
 DIFF_WIDTH = 2000
@@ -17,9 +21,9 @@ _NOTES_ROOM = 1500
 _CLOSING_ROOM = 200
 
 
-class FileChange(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
-    change: Change
+    change: FileChange
     rows: Sequence[Rows] = ()
 
     @property
@@ -30,7 +34,7 @@ class FileChange(NamedTuple):
 
 class EditResult(NamedTuple):
     text: str
-    files: Sequence[FileChange] = ()  # empty if nothing changed
+    files: Sequence[ChangedFile] = ()  # empty if nothing changed
     warnings: Sequence[str] = ()
     dry_run: bool = False
 
@@ -40,93 +44,140 @@ class EditResult(NamedTuple):
 
     @property
     def diff(self) -> str:
-        return "".join(_diff_lines(self.files))
+        return "".join(_diff_lines([file.change for file in self.files]))
 
     def data(self) -> dict[str, Any]:
         files = [{"path": file.path, "lines": [line._asdict() for line in file.lines]} for file in self.files]
         return {"text": self.text, "changed": self.changed, "files": files, "warnings": list(self.warnings)}
 
 
-class Edited(NamedTuple):
-    view: View  # of the new text
-    change: Change
+class Outcome(NamedTuple):
+    change: FileChange
     summary: str
+    shows_rows: bool
 
 
-def applied(edited: Sequence[Edited], notes: Sequence[str], warnings: Sequence[str]) -> EditResult:
-    closing = _closing([*notes, *warnings])
-    headings = [f"The file {view.name} has been updated: {summary}." for view, _, summary in edited]
-    room = REPLY_CHARACTERS - _CLOSING_ROOM - len(closing)
+def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str], warnings: list[str]) -> EditResult:
+    closing = _closing(workspace, [*notes, *_split_links(outcomes), *warnings])
+    reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
     # Every file is named before any gets rows.
-    named = 0
-    while named < len(headings) and len(headings[named]) + 2 <= room:
-        room -= len(headings[named]) + 2
-        named += 1
-    parts, files, unshown = list[str](), list[FileChange](), 0
-    for index, (view, change, _) in enumerate(edited):
-        parts += headings[index : min(index + 1, named)]
-        view.ledger.looked()
-        fit, shown = view.excerpts(_first_differences(change, view.config.read_max_line_length)), []
-        for start, stop in _regions(change):
-            heading = f"--- Anchors {start + 1}-{stop} ---\n"
-            long = stop - start > REGION_ROWS
-            blocks, complete = [], True
-            for span in [(start, start + EDGE_ROWS), (stop - EDGE_ROWS, stop)] if long else [(start, stop)]:
-                rows = view.show(*span, room - len(heading), fit) if room > len(heading) else Rows(span[0])
-                complete &= rows.stop == span[1]
-                if rows.texts:
-                    shown.append(rows)
-                    blocks.append(str(rows))
-                    room -= len(blocks[-1]) + len("\n...\n")
-            if blocks:
-                parts.append(heading + "\n...\n".join(blocks))
-                room -= len(heading)
-            if not complete:
-                room, unshown = 0, unshown + 1
-        files.append(FileChange(view.name, change, shown))
-    if named < len(headings):
-        parts.append(f"({len(headings) - named} more files have been updated.)")
-    if unshown:
-        parts.append(f"({unshown} changed region(s) not shown in full. Read them if you need their anchors.)")
-    return EditResult("\n\n".join(filter(None, [*parts, closing])), files, warnings)
+    headings = list(map(_heading, outcomes))
+    reserved = sum(len(heading) + 2 for heading in headings if heading)
+    files, unnamed, unshown, gap = list[ChangedFile](), 0, 0, ""
+    for (change, _, shows_rows), heading in zip(outcomes, headings, strict=True):
+        file, shown = workspace.holding(change.target, change.after), list[Rows]()
+        if heading:
+            reserved -= len(heading) + 2
+            unnamed += not reply.add_if_room(gap + heading)
+            gap = "\n\n"
+        _mark_typed(file, change.lines, workspace.config.read_max_line_length)
+        if shows_rows:
+            unshown += _show_regions(reply, file, change.lines, shown, reserved, has_run_out=bool(unshown or unnamed))
+        files.append(ChangedFile(printable(file.name), change, shown))
+    ends = [f"({unnamed} more files have been updated.)"] * bool(unnamed)
+    ends += [f"({unshown} changed region(s) not shown in full. Your other anchors are still good.)"] * bool(unshown)
+    for end in filter(None, [*ends, closing]):
+        reply.frame(gap + end)
+        gap = "\n\n"
+    text = reply.finish()
+    for change, _, _ in outcomes:
+        if (ledger := workspace.ledger(change.target.key)).is_seen and ledger.is_fully_shown:
+            workspace.host.observed(change.target)
+    return EditResult(text, files, warnings)
 
 
-def previewed(files: Sequence[FileChange], notes: Sequence[str], warnings: Sequence[str]) -> EditResult:
-    closing = _closing([*notes, *warnings])
-    lines, room = ["Dry run: nothing was written.\n"], REPLY_CHARACTERS - _CLOSING_ROOM - len(closing)
-    for line in _diff_lines(files):
-        line = line if len(line) <= DIFF_WIDTH else truncate(line, GLIMPSE) + "\n"
-        if (room := room - len(line)) < 0:
-            lines.append("(The rest of the diff does not fit.)\n")
+def previewed(workspace: Workspace, changes: Sequence[FileChange], notes: list[str], warnings: list[str]) -> EditResult:
+    closing = _closing(workspace, [*notes, *warnings])
+    reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
+    reply.add("Dry run: nothing was written.\n")
+    for line in _diff_lines(changes, 4 * DIFF_WIDTH + 4):
+        if not reply.add_if_room(line if len(line) <= DIFF_WIDTH else truncate(line, EXCERPT_WIDTH) + "\n"):
+            reply.frame("(The rest of the diff does not fit.)\n")
             break
-        lines.append(line)
-    return EditResult("".join(lines) + closing, files, warnings, dry_run=True)
+    reply.frame(closing)
+    files = [ChangedFile(printable(change.target.name), change) for change in changes]
+    return EditResult(reply.finish(), files, warnings, dry_run=True)
 
 
-def _diff_lines(files: Sequence[FileChange]) -> Iterator[str]:
-    for file in files:
-        yield from diff.unified(file.path, file.change)
+def _heading(outcome: Outcome) -> str:
+    change, summary, shows_rows = outcome
+    if not change.after:
+        what = "deleted"
+    elif not change.before:
+        what = "created"
+    elif change.renamed_from:
+        what = f"renamed to {change.target.name}" + f": {summary}" * bool(summary)
+    elif shows_rows:
+        what = f"updated: {summary}"
+    else:
+        return ""
+    return printable(f"The file {change.source.name} has been {what}.")
+
+
+def _show_regions(reply: Reply, file: OpenFile, change: Change, shown: list[Rows], keep: int, has_run_out: bool) -> int:
+    """Returns how many did not fit."""
+    regions = _regions(change)
+    clip = reply.excerpts(_first_differences(change, reply.excerpts().width))
+    for done, (start, stop) in enumerate(regions):
+        lead = f"\n\n--- Anchors {start + 1}-{stop} ---\n"
+        for span in (
+            [(start, start + EDGE_ROWS), (stop - EDGE_ROWS, stop)] if stop - start > REGION_ROWS else [(start, stop)]
+        ):
+            if has_run_out:
+                return len(regions) - done
+            rows, lead = reply.add_rows(file, span, clip, lead, keep=keep), GAP
+            shown += [rows] if rows else []
+            if rows.stop < span[1]:
+                return len(regions) - done
+    return 0
+
+
+def _mark_typed(file: OpenFile, change: Change, longest: int) -> None:
+    """The model wrote these lines itself, so showing them truncated hides nothing."""
+    for splice, at in change.placed:
+        for line, content in enumerate(splice.lines if splice.author == "typed" else (), at):
+            if len(content) > longest:
+                file.ledger.long_lines[file.ledger.identity.id_at(line)] = True
+
+
+def _split_links(outcomes: Sequence[Outcome]) -> list[str]:
+    linked = [c.target.name for c, _, _ in outcomes if c.before and c.after and c.placed and c.source.links > 1]
+    names = ", ".join(linked[:5]) + f" and {len(linked) - 5} more" * bool(linked[5:])
+    return [f"Split from its other hard links, which keep the old text: {names}."] * bool(linked)
+
+
+def _diff_lines(changes: Sequence[FileChange], width: int | None = None) -> Iterator[str]:
+    from ...text.diff import unified
+
+    for change in changes:
+        old, new = (
+            change.source.name if change.before else "/dev/null",
+            change.target.name if change.after else "/dev/null",
+        )
+        yield from unified(printable(old), printable(new), change.lines, width)
 
 
 def _regions(change: Change) -> list[Span]:
     count = change.after.count
-    return merged((max(at - 1, 0), min(at + len(s.lines) + 1, count)) for s, at in change.placed)
+    changed = [(splice, at) for splice, at in change.placed if splice.lines or splice.start < splice.stop]
+    return merged((max(at - 1, 0), min(at + len(splice.lines) + 1, count)) for splice, at in changed)
 
 
 def _first_differences(change: Change, width: int) -> dict[int, int]:
     """Where each rewritten long line starts to differ, so that its excerpt shows the change."""
     return {
-        line: common_prefix(change.before.line(splice.start), change.after.line(line))
-        for splice, line in change.placed
-        if splice.lines and len(splice.lines[0]) > width and splice.stop > splice.start
+        line: common_prefix(change.before.utf8(start, start + 1)[0], change.after.utf8(line, line + 1)[0])
+        for (start, stop, lines, _, _), line in change.placed
+        if lines and len(lines[0]) > width and stop > start
     }
 
 
-def _closing(lines: Sequence[str]) -> str:
+def _closing(workspace: Workspace, lines: list[str]) -> str:
+    lines = [*(recovery.message for recovery in workspace.recoveries), *lines]
     kept, room = list[str](), _NOTES_ROOM
     for line in lines:
         if (room := room - len(line) - 1) < 0:
             kept.append(f"Warning: {len(lines) - len(kept)} more warning(s) are not listed.")
             break
         kept.append(line)
-    return "\n".join(kept)
+    return printable("\n".join(kept))

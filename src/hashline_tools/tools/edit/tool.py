@@ -1,191 +1,89 @@
-"""The edit tool: load every file, check the whole call, write, and only then tell the ledgers."""
+"""The edit tool's record. Its description and schema are made from the ops."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from itertools import groupby
 
-from ...config import MAX_FILE_BYTES
-from ...errors import Code, HashlineError
-from ...text.lines import digest_of
-from ...text.splice import apply
-from ...workspace.host import Conflict, Target
-from ...workspace.open_file import View
-from ...workspace.transaction import Write, write_all, write_order
-from ...workspace.workspace import Context, about, view_of
-from . import undo as edit_undo
-from .call import EditCall, parse_edit
-from .ops import BadOp, Op, Problem
-from .plan import Plan, Step
-from .refusal import refusal
-from .result import Edited, EditResult, FileChange, applied, previewed
-from .warnings import warnings_for
+from ...errors import invalid, quoted
+from ...workspace.workspace import Workspace
+from ..arguments import BOOLEAN, STRING, Field, Schema, list_of, record_of
+from ..reply import LINES_SCHEMA
+from ..tool import Offer, Tool
+from ..wording import Wording
+from . import outcome
+from .call import EditArguments, parse_edit
+from .op import COMMON_FIELDS, OPS, Op
+from .ops.alone import AloneOp
+from .result import EditResult
 
-ATTEMPTS = 5
-NO_OP_LIMIT = 3
-
-
-def edit(context: Context, arguments: object) -> EditResult:
-    with _nothing_written():
-        call = parse_edit(arguments)
-    first = call.ops[0]
-    with context.ledgers:
-        # A write that loses a race starts over, so the ledger judges the newer file.
-        for _ in range(ATTEMPTS):
-            try:
-                if isinstance(first, Op) and first.kind == "undo":
-                    return _undo(context, first.file_path, call.dry_run)
-                return _edit(context, call)
-            except Conflict:
-                continue
-    raise HashlineError(Code.STALE_VERSION, "Nothing was written: a file kept changing during the call. Resend.")
+_DESCRIPTION = """\
+Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors stay good through your own edits: \
+never renumber or re-read them. In one call every anchor means the file before the call, and one bad op writes \
+nothing. Ops:
+{ops}
+An op with its own file_path edits that file. lines is exact content with its indentation, without anchors.
+Example: {{"file_path":"a.py","edits":[{{"op":"replace","pos":"12#PK","lines":["    return 1"]}}]}}"""
 
 
-def _edit(context: Context, call: EditCall) -> EditResult:
-    problems: list[Problem] = []
-    targets = _resolve(context, call.ops, problems)
-    files = list(dict.fromkeys(targets.values()))
-    with context.host.lock(files):
-        views = _load(context, files, problems)
-        plan = Plan(call.ops, {path: views[target] for path, target in targets.items() if target in views})
-        problems += plan.problems
-        order = write_order(views.values(), plan.moves)
-        if order is None:
-            message = "The moves form a cycle between files, so no order of writing is safe. Send them apart."
-            problems.append(Problem(Code.INVALID_PATCH, message))
-        for target, view in views.items():
-            try:
-                if plan.writes_to(view):
-                    context.host.check_writable(target, view.text)
-            except HashlineError as error:
-                problems.append(Problem(error.code, error.message))
-        if problems or order is None:
-            raise refusal(problems, len(files) > 1)
-        target_of = {view: target for target, view in views.items()}
-        writes = [write for view in order if (write := _write_for(target_of[view], view, plan.steps[view]))]
-        if not writes:
-            return _no_op(context, call, list(views.values()))
-        notes = _recovery_notes(plan)
-        if not call.dry_run:
-            write_all(context.host, writes, plan.moves)
-            edit_undo.record(context, writes, [*(target.key for target in files), *_key_of(context, call, targets)])
-    return _finish(context, writes, plan.steps, notes, call.dry_run)
+def edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResult:
+    call = parse_edit(arguments)
+    if not isinstance(first := call.ops[0], AloneOp):
+        return outcome.of(workspace, wording, call)
+    if call.unknown:
+        raise invalid(f"{first.name} does not take {quoted(call.unknown[0].key)}.")
+    return first.perform(workspace, wording, call.dry_run)
 
 
-def _resolve(context: Context, ops: Sequence[Op | BadOp], problems: list[Problem]) -> dict[str, Target]:
-    """A target for each path that resolves. Paths to one file share a target."""
-    paths = [op.file_path for op in ops] + [op.to_file for op in ops if isinstance(op, Op)]
-    targets, by_key = dict[str, Target](), dict[str, Target]()
-    for path in filter(None, dict.fromkeys(paths)):
-        try:
-            target = context.host.resolve(path)
-            targets[path] = by_key.setdefault(target.key, target)
-        except HashlineError as error:
-            problems.append(Problem(error.code, error.message))
-    return targets
+def offered_ops(offer: Offer) -> list[type[Op]]:
+    return [op for op in OPS.values() if op.is_offered(offer)]
 
 
-def _key_of(context: Context, call: EditCall, targets: Mapping[str, Target]) -> list[str]:
-    """The call's own `file_path`, in case every op had another."""
-    with suppress(HashlineError):
-        if call.file_path and call.file_path not in targets:
-            return [context.host.resolve(call.file_path).key]
-    return []
+def usages(offer: Offer) -> list[str]:
+    """A line for each op, or for several that differ only in name."""
+    lines = []
+    for (fields, usage), ops in groupby(offered_ops(offer), lambda op: (op.signature(), op.describe(offer))):
+        lines.append(f"{', '.join(op.name for op in ops)}: {fields}{'. ' * bool(fields)}{usage}".rstrip())
+    return lines
 
 
-def _load(context: Context, targets: Sequence[Target], problems: list[Problem]) -> dict[Target, View]:
-    views, by_inode = dict[Target, View](), dict[object, Target]()
-    for target in targets:
-        try:
-            views[target] = view_of(context, target, whole=True)
-        except HashlineError as error:
-            advice = " edit does not create files." if error.code is Code.NOT_FOUND else ""
-            problems.append(Problem(error.code, error.message + advice))
-        if target.inode and (twin := by_inode.setdefault(target.inode, target)) is not target:
-            message = f"{twin.name} and {target.name} are hard links to one file. Use one name for it."
-            problems.append(Problem(Code.INVALID_ARGS, message))
-    return views
+def op_fields(offer: Offer) -> dict[str, Field]:
+    own = {name: field for op in offered_ops(offer) for name, field in op.fields.items() if name not in COMMON_FIELDS}
+    return {**own, **Op.fields}
 
 
-def _write_for(target: Target, view: View, steps: Sequence[Step]) -> Write | None:
-    if not steps:
-        return None
-    with _nothing_written():
-        try:
-            change = apply(view.text, [splice for step in steps for splice in step.splices])
-        except HashlineError as error:
-            raise about(target, error) from None
-        if change.after.size > MAX_FILE_BYTES:
-            raise HashlineError(Code.TOO_LARGE, f"{target.name} would grow past the limit of 2 GiB a file.")
-    return Write(target, view, change) if change.after.digest != view.text.digest else None
+def _schema(offer: Offer) -> Schema:
+    properties = {"op": {"type": "string", "enum": [op.name for op in offered_ops(offer)]}}
+    properties |= {name: field.schema for name, field in op_fields(offer).items()}
+    schema = EditArguments.schema()
+    schema["properties"]["edits"] = list_of({"type": "object", "properties": properties, "required": ["op"]})
+    return {**schema, "required": ["file_path", "edits"]}
 
 
-def _undo(context: Context, path: str, dry_run: bool) -> EditResult:
-    with _nothing_written():
-        call, targets = edit_undo.last_call(context, path)
-    with context.host.lock(targets):
-        with _nothing_written():
-            writes = [edit_undo.reversal(context, target, call) for target in targets]
-        if not dry_run:
-            views = [write.view for write in writes]
-            write_all(context.host, writes, set(zip(views[1:], views, strict=False)))
-            edit_undo.forget(context, call)
-    return _finish(context, writes[::-1], {}, [], dry_run)
+def _guide(offer: Offer) -> str:
+    outside = (
+        "They also follow their lines through a formatter's or a person's changes."
+        if offer.config.recover
+        else "After a formatter or a person has changed the file, just try them: a refusal shows the current rows."
+    )
+    return (
+        f"Use edit to {'create, change, rename and delete' if offer.manages_files else 'change existing'} files. Copy"
+        " anchors exactly; never guess one. Send all the changes of a step, in any number of files, as one call."
+        " Anchors stay good through your own edits, even when line numbers shift, so do not re-read out of caution;"
+        f" after a new read, use its anchors. {outside} A refusal writes nothing. If it offers confirm and the edit"
+        " is still right, send that instead of retyping."
+    )
 
 
-def _finish(
-    context: Context,
-    writes: Sequence[Write],
-    steps: Mapping[View, Sequence[Step]],
-    notes: Sequence[str],
-    dry_run: bool,
-) -> EditResult:
-    """`steps` is empty for an undo."""
-    warnings = [line for _, view, change in writes if steps for line in warnings_for(view, change)]
-    if dry_run:
-        return previewed([FileChange(view.name, change) for _, view, change in writes], notes, warnings)
-    edited = []
-    for _, view, change in writes:
-        ledger, own_steps = view.ledger, steps.get(view, ())
-        ledger.commit(change)
-        ledger.went_through()
-        after = View(view.name, change.after, ledger, view.config)
-        for splice, at in change.placed:
-            after.mark_known(at, splice.lines if splice.author == "typed" else ())
-        summary = f"{len({step.op.number for step in own_steps})} edit(s) applied" if steps else "last edit undone"
-        edited.append(Edited(after, change, summary))
-    result = applied(edited, notes, warnings)
-    for target, view, _ in writes:
-        if view.ledger.fully_shown():
-            context.host.observed(target)
-    context.ledgers.count_no_op(b"")
-    return result
-
-
-def _no_op(context: Context, call: EditCall, views: Collection[View]) -> EditResult:
-    names = ", ".join(view.name for view in views)[:4000]
-    if not call.dry_run and context.ledgers.count_no_op(digest_of([ascii(call.ops).encode()])) >= NO_OP_LIMIT:
-        raise HashlineError(
-            Code.NOOP_LOOP,
-            f"Nothing was written: {names} already holds this text, and this edit has changed nothing three times"
-            " in a row. Stop resending it; read the file if you expected a change.",
-        )
-    for view in () if call.dry_run else views:
-        view.ledger.went_through()
-    return EditResult(f"No changes were made to {names}.", dry_run=call.dry_run)
-
-
-def _recovery_notes(plan: Plan) -> list[str]:
-    changed = [view.name for view in plan.steps if view.config.recover and view.ledger.outdated]
-    notes = [f"Recovered: {', '.join(changed)[:300]} had changed outside this session."] if changed else []
-    if plan.recovered:
-        listed = ", ".join(f"{anchor.name} at line {line + 1}" for anchor, line in plan.recovered[:5])
-        more = f" and {len(plan.recovered) - 5} more" if plan.recovered[5:] else ""
-        notes.append(f"Recovered: found the line of {listed}{more}.")
-    return notes
-
-
-@contextmanager
-def _nothing_written() -> Iterator[None]:
-    try:
-        yield
-    except HashlineError as error:
-        raise HashlineError(error.code, f"Nothing was written.\n{error.message}") from None
+EDIT = Tool(
+    "edit",
+    EditArguments,
+    edit,
+    lambda offer: _DESCRIPTION.format(ops="\n".join(f"- {line}" for line in usages(offer))),
+    _guide,
+    record_of(
+        text=STRING.schema,
+        changed=BOOLEAN.schema,
+        files=list_of(record_of(path=STRING.schema, lines=LINES_SCHEMA)),
+        warnings=list_of(STRING.schema),
+    ),
+    writes=True,
+    input_schema=_schema,
+)

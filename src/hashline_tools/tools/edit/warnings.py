@@ -1,37 +1,193 @@
-"""What looks wrong in an edit. A warning never blocks or alters it."""
+"""What looks wrong in an edit, but may be meant. A warning never blocks or alters it."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
 
-from ...text.splice import Change
-from ...workspace.open_file import View
+from ...config import Config
+from ...syntax.languages import Language, Unparsable, language_of
+from ...text.affixes import common_prefix
+from ...text.compose import indent_unit
+from ...text.lines import Text
+from ...text.splice import Change, Splice
+from ...workspace.open_file import OpenFile
+from ...workspace.transaction import FileChange
+from .directions import LOOK_ALIKES, name_of
 
 SYNTAX_BYTES = 512 << 10
+_LINE_BYTES = 2000  # of a longer line, only this much is looked at
+_REPEAT_LINES = 40
+_MOST_SPLICES = 2000
 
 
-def warnings_for(view: View, change: Change) -> Iterator[str]:
-    if view.config.syntax_check and change.after.size <= SYNTAX_BYTES:
-        yield from _new_syntax_error(view.name, change)
-    for line, neighbour in _doubled_lines(change):
-        yield f"Warning: new line {line + 1} of {view.name} repeats line {neighbour + 1}. Check that both belong."
-
-
-def _doubled_lines(change: Change) -> Iterator[tuple[int, int]]:
-    before, placed, after = change
-    for (start, stop, lines, _, author), at in placed:
-        if not author or not lines:
-            continue
-        above, *new, below = after.utf8(at - 1, at + len(lines) + 1)
-        edges = (new[0], above, at, at - 1, start - 1), (new[-1], below, at + len(new) - 1, at + len(new), stop - 1)
-        for ours, beside, line, neighbour, old_pair in edges:
-            if ours == beside and ours.strip() and (start == stop or before.utf8(old_pair, old_pair + 2) != [ours] * 2):
-                yield line, neighbour
-
-
-def _new_syntax_error(name: str, change: Change) -> Iterator[str]:
-    from ...syntax.languages import language_of
-
-    if change.before.size <= 2 * SYNTAX_BYTES and (language := language_of(name, change.after.utf8(0, 1)[0])):
+def for_change(file: OpenFile, file_change: FileChange, config: Config) -> list[str]:
+    if not file_change.after or not file_change.placed:
+        return []
+    change, name = file_change.lines, file_change.target.name
+    language = file.language if file_change.before and not file_change.renamed_from else _language(name, change.after)
+    found = []
+    if config.syntax_check and language and max(change.after.size, change.before.size // 2) <= SYNTAX_BYTES:
         from ...syntax.check import new_error
 
         if error := new_error(language, change.before.plain(), change.after.plain()):
-            yield f"Warning: new syntax error at line {error[0] + 1} of {name}: {error[1]}"
+            found.append(f"new syntax error at line {error[0] + 1} of {name}: {error[1]}")
+    for splice, at in change.placed[:_MOST_SPLICES]:
+        if splice.author and splice.lines:
+            typed = _Typed(change, splice, at, name, language)
+            found += filter(None, [typed.repeat(), typed.escapes(), typed.lost_indent(), typed.look_alike()])
+    found += _orphaned_comments(file, change, name)
+    return [f"Warning: {message}" for message in found]
+
+
+def for_indent(file: OpenFile, start: int, stop: int, indent: int) -> list[str]:
+    if not indent:
+        return []
+    lines = file.text.raw(start, stop)
+    unit, where = indent_unit(lines), f"lines {start + 1}-{stop} of {file.name}"
+    depths = {len(line) - len(line.lstrip(unit)) for line in lines if line.strip()}
+    if len({max(depth + indent, 0) for depth in depths}) < len(depths):
+        return [f"Warning: indent {indent} flattened the nesting of {where}: some had only {min(depths)}."]
+    if file.language and file.text.size <= SYNTAX_BYTES and stop - start > 1:
+        from ...syntax.strings import continued_lines
+
+        inside = [line for line in continued_lines(file.language, file.text.plain()) if start <= line < stop]
+        if any(lines[line - start].strip() for line in inside):
+            return [f"Warning: indent also changed the inside of a string or heredoc, in {where}."]
+    return []
+
+
+class _Typed:
+    """Lines that the model wrote, in their new place."""
+
+    def __init__(self, change: Change, splice: Splice, at: int, name: str, language: Language | None) -> None:
+        self._change, self._splice, self._at, self._name, self._language = change, splice, at, name, language
+        self._stop = at + len(splice.lines)
+
+    def repeat(self) -> str | None:
+        """A block that repeats the lines beside it, as when `end` was forgotten."""
+        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        for step, inside, outside, old_inside in (
+            (1, self._stop - 1, self._stop, stop - 1),
+            (-1, self._at, self._at - 1, start),
+        ):
+            ours = _filled(after, inside, -step, len(lines))
+            theirs = _filled(after, outside, step, _REPEAT_LINES, len(ours))
+            for size in range(len(theirs), 0, -1):
+                block = [text for _, text in theirs[:size]]
+                if [text for _, text in ours[:size]][::-1] != block:
+                    continue
+                was_so = [text for _, text in _filled(before, old_inside, -step, stop - start)[:size]][::-1] == block
+                touches = abs(ours[size - 1][0] - theirs[0][0]) == 1
+                if not was_so and (touches or self._is_telling(block, is_whole=size == len(ours))):
+                    new, old = sorted(at for at, _ in ours[:size]), sorted(at for at, _ in theirs[:size])
+                    verb = "repeats" if size == 1 else "repeat"
+                    return f"new {_lines(new)} of {self._name} {verb} {_lines(old)}. Check that both belong."
+                break
+        return None
+
+    def _is_telling(self, block: Sequence[bytes], is_whole: bool) -> bool:
+        """An inserted function ends like the one above it, and starts with the decorator of the one below."""
+        return self._splice.start < self._splice.stop or (is_whole and len(block) > 1)
+
+    def escapes(self) -> str | None:
+        if len(self._splice.lines) > 1 or b"\\n" not in (line := self._splice.lines[0][:_LINE_BYTES]):
+            return None
+        code = re.sub(rb"""(["'`])(?:\\.|(?!\1).)*+\1|/(?:\\.|[^/\s])++/""", b"", line)
+        old = self._change.before.utf8(self._splice.start - 1, self._splice.start + 2)
+        if re.search(rb"[^\\\s]\\n(?:  |\\t|\w.*\\n|\w+ [=\w])", code) and not any(b"\\n" in each for each in old):
+            return f'line {self._at + 1} of {self._name} holds "\\n" as two characters, not as a line break.'
+        return None
+
+    def lost_indent(self) -> str | None:
+        (before, _, after), (start, stop, lines, _, _), where = self._change, self._splice, f"of {self._name}"
+        if re.fullmatch(r"(?i)(?:gnu)?makefile.*|.*\.mk", os.path.basename(self._name)):
+            for line, (above, text) in enumerate(
+                zip(after.utf8(self._at - 1, self._stop), lines, strict=False), self._at
+            ):
+                in_recipe = above.startswith(b"\t") or re.match(rb"[^\s#=:][^#=]*:(?![:=]?=)", above)
+                if in_recipe and re.match(rb" +(?!#|ifn?(?:eq|def)|else|endif)\S", text) and not above.endswith(b"\\"):
+                    return f"line {line + 1} {where} starts with spaces, but a recipe needs a tab."
+        if start == stop or lines[0][:1].isspace() or (old := before.head(start, _LINE_BYTES))[:1] not in (b" ", b"\t"):
+            return None
+        # A whole block that moves out is meant, and so is a line whose head has changed.
+        heads = [text for _, text in _filled(after, self._at - 1, -1, 10, 1)]
+        stays_under = heads == [text for _, text in _filled(before, start - 1, -1, 10, 1)]
+        is_nested = any(text[:1].isspace() or text.endswith((b":", b"{", b"(", b"[")) for text in heads)
+        moves_out = len(lines) > 1 and stop - start > 1 and _indent(lines[1]) < _indent(before.head(start + 1, 500))
+        is_retyped = (
+            common_prefix(old.strip(), lines[0]) >= min(len(old.strip()), 4) and old.strip() != lines[0].strip()
+        )
+        if stays_under and is_nested and is_retyped and not moves_out:
+            return f"line {self._at + 1} {where} has lost its indentation."
+        return None
+
+    def look_alike(self) -> str | None:
+        """In a line that was retyped for another reason."""
+        before, (start, stop, lines, _, _) = self._change.before, self._splice
+        if not 0 < stop - start <= 200 or len(lines) > 200 or all(map(bytes.isascii, before.raw(start, stop))):
+            return None
+        olds = [before.head(line, _LINE_BYTES).decode(errors="replace") for line in range(start, stop)]
+        news = [
+            self._change.after.head(line, _LINE_BYTES).decode(errors="replace") for line in range(self._at, self._stop)
+        ]
+        folding = str.maketrans(LOOK_ALIKES)
+        if "\n".join(olds).translate(folding) == "\n".join(news).translate(folding):
+            return None
+        for old in olds:
+            for found in re.finditer(f"[{''.join(LOOK_ALIKES)}]", old):
+                around = old[max(found.start() - 4, 0) : found.end() + 4]
+                swapped = (line for line, new in enumerate(news, self._at) if around.translate(folding) in new)
+                if not any(around in new for new in news) and (line := next(swapped, None)) is not None:
+                    plain = name_of(LOOK_ALIKES[found[0]])
+                    return f"line {line + 1} of {self._name} now has {plain} where it had {name_of(found[0])}."
+        return None
+
+
+def _orphaned_comments(file: OpenFile, change: Change, name: str) -> Iterator[str]:
+    """A doc comment whose definition was deleted or moved away without it."""
+    language, before = file.language, change.before
+    if not language or not language.is_code or not language.outlines or before.size > SYNTAX_BYTES:
+        return
+    touched = {splice.stop for splice, _ in change.placed}
+    cuts = [
+        (splice.start, splice.stop, at)
+        for splice, at in change.placed
+        if not splice.lines
+        and splice.start not in touched
+        and _ends_comment(before.head(splice.start - 1, 500), language)
+    ]
+    if not cuts:
+        return
+    from ...syntax.outline import definitions
+
+    try:
+        found = definitions(language, before.plain())
+    except Unparsable:
+        return
+    for start, stop, at in cuts:
+        if any(each.first < start <= each.label and each.last < stop for each in found):
+            yield f"the comment that ends at line {at} of {name} is left without its definition."
+
+
+def _ends_comment(line: bytes, language: Language) -> bool:
+    return line.rstrip().endswith(b"*/") or line.lstrip().startswith(language.line_comments)
+
+
+def _filled(text: Text, first: int, step: int, reach: int, most: int = _REPEAT_LINES) -> list[tuple[int, bytes]]:
+    """The lines that are not blank, going from `first` by `step` for at most `reach` lines."""
+    reach = min(reach, most + 4)
+    start, stop = (first, min(first + reach, text.count)) if step > 0 else (max(first - reach + 1, 0), first + 1)
+    lines = [(at, line) for at, line in enumerate(text.contents(start, stop), start) if line and not line.isspace()]
+    return lines[::step][:most]
+
+
+def _indent(line: bytes) -> int:
+    return len(line[:500]) - len(line[:500].lstrip())
+
+
+def _lines(numbers: Sequence[int]) -> str:
+    return f"line {numbers[0] + 1}" if len(numbers) == 1 else f"lines {numbers[0] + 1}-{numbers[-1] + 1}"
+
+
+def _language(name: str, text: Text) -> Language | None:
+    return language_of(name, text.head(0, 256))

@@ -6,20 +6,12 @@ from typing import Any, NamedTuple
 
 from ...errors import HashlineError, printable
 from ...text.intervals import Span, merged
-from ...workspace.host import Target
-from ...workspace.open_file import Fit, Line, Rows, View
+from ...workspace.open_file import OpenFile
+from ..reply import GAP, Clip, Line, Reply, Rows
 from .ripgrep import Hit
 
-OUTPUT_CHARACTERS = 48_000
 BLOCK_LINES = 200
 BLOCK_MARGIN = 5
-_SUMMARY_ROOM = 200
-
-
-class Hits(NamedTuple):
-    target: Target
-    view: View
-    hits: list[Hit]
 
 
 class FileMatches(NamedTuple):
@@ -32,77 +24,70 @@ class GrepResult(NamedTuple):
     text: str
     files: Sequence[FileMatches] = ()
     truncated: bool = False
+    id: str = ""  # for replace_hits
 
     def data(self) -> dict[str, Any]:
         files = [
             {"path": path, "matches": [row._asdict() for row in matches], "lines": [row._asdict() for row in lines]}
             for path, matches, lines in self.files
         ]
-        return {"text": self.text, "files": files, "truncated": self.truncated}
+        return {"text": self.text, "files": files, "truncated": self.truncated, "id": self.id}
 
 
-def render(files: Sequence[Hits], limit: int, margin: int, block: bool, notes: Sequence[str]) -> GrepResult:
-    """The result's files are the first of `files`."""
-    room = min(OUTPUT_CHARACTERS, files[0].view.config.read_max_bytes) - _SUMMARY_ROOM - sum(map(len, notes))
-    parts, results, count = list[str](), list[FileMatches](), 0
-    for _, view, hits in files:
-        hits, name = hits[: limit - count], printable(view.name)
-        room -= len(name) + len(":\n---\n")
-        if not (shown := _show(view, hits, margin, block, room, first=not count)):
-            break
-        lines, numbers = [line for rows in shown for line in rows.lines()], {hit.line + 1 for hit in hits}
-        results.append(FileMatches(name, [line for line in lines if line.number in numbers], lines))
-        parts.append(f"{name}:\n" + "\n...\n".join(map(str, shown)))
-        room -= len(parts[-1]) - len(name)
-        count += len(results[-1].matches)
-        if len(results[-1].matches) < len(hits):
-            break
-    truncated = count < sum(len(file.hits) for file in files)
-    summary = f"{count} match{'es' * (count != 1)} in {len(results)} file{'s' * (len(results) != 1)}."
-    summary += f" (truncated at {count})" if truncated else ""
-    return GrepResult("\n".join(["\n---\n".join(parts), "", summary, *notes]), results, truncated)
+class Listing:
+    """Adds one file's hits after another to a reply."""
 
+    def __init__(self, reply: Reply, margin: int, block: bool) -> None:
+        self.files: list[FileMatches] = []
+        self.notes: list[str] = []
+        self._reply, self._margin, self._block = reply, margin, block
 
-def _show(view: View, hits: list[Hit], margin: int, block: bool, room: int, first: bool) -> list[Rows]:
-    text = view.text
-    fit = view.excerpts(
-        {
-            line: len(text.utf8(line, line + 1)[0][:column].decode(errors="replace"))
-            for line, column, _ in hits
-            if column
-        }
-    )
-    spans = [(max(hit.line - margin, 0), min(hit.line + margin + 1, text.count)) for hit in hits]
-    spans += _enclosing(view, hits, fit, room // 2) if block else []
-    shown: list[Rows] = []
-    for start, stop in merged(spans):
-        reached = next((hit.line for hit in hits if hit.line >= start), start)
-        if view.cost([(start, min(reached + 1, stop))], fit, room) > room:
-            # Context is of no use without its match. The very first is shown anyway, or no call could reach it.
-            return shown or ([view.show(reached, reached + 1, room, fit, least=1)] if first else [])
-        shown.append(view.show(start, stop, room, fit))
-        room -= len(str(shown[-1])) + len("\n...\n")
-        if shown[-1].stop < stop:
-            break
-    return shown
+    def add(self, file: OpenFile, hits: Sequence[Hit]) -> list[Line]:
+        """The first row of each hit that fitted."""
+        reply, name, count = self._reply, printable(file.name), file.text.count
+        clip = reply.excerpts({hit.line: hit.column for hit in hits if hit.column})
+        spans = [(hit.line - self._margin, min(hit.stop, hit.line + BLOCK_LINES) + self._margin) for hit in hits]
+        spans += self._enclosing(file, hits, clip) if self._block else []
+        lead, shown, lines = "\n---\n" * bool(self.files) + f"{name}:\n", list[Rows](), [hit.line for hit in hits]
+        for start, stop in merged((max(start, 0), min(stop, count)) for start, stop in spans):
+            reached = lines[min(bisect_right(lines, start - 1), len(lines) - 1)]
+            reached = reached if reached >= start else start
+            if reply.cost(file, [(start, min(reached + 1, stop))], clip) + len(lead) > reply.room:
+                # Context is of no use without its match. The very first is shown anyway, or no call could reach it.
+                if not shown and not self.files:
+                    shown.append(reply.add_rows(file, (reached, reached + 1), clip, lead, least=1))
+                break
+            shown.append(reply.add_rows(file, (start, stop), clip, lead))
+            lead = GAP
+            if shown[-1].stop < stop:
+                break
+        rows, numbers = [line for rows in shown for line in rows.lines()], {line + 1 for line in lines}
+        matches = [row for row in rows if row.number in numbers]
+        self.files += [FileMatches(name, matches, rows)] if rows else []
+        return matches
 
+    def _enclosing(self, file: OpenFile, hits: Sequence[Hit], clip: Clip) -> list[Span]:
+        """The innermost definition around each hit. Of a very long one, its head and the hit's surroundings."""
+        from ..read.outline import definitions_in
 
-def _enclosing(view: View, hits: list[Hit], fit: Fit, room: int) -> list[Span]:
-    """The innermost definition around each hit. Of a very long one, its head and the hit's surroundings."""
-    from ..read.outline import definitions_in
-
-    try:
-        found = definitions_in(view)
-    except HashlineError:
-        return []
-    spans: list[Span] = []
-    for line, _, _ in hits:
-        earlier = found[: bisect_right(found, line, key=lambda definition: definition.first)]
-        if around := next((d for d in reversed(earlier) if line <= d.last), None):
-            first, stop = around.first, around.last + 1
-            if stop - first <= BLOCK_LINES and view.cost([(first, stop)], fit, room) <= room:
-                spans.append((first, stop))
-            else:
-                nearby = max(line - BLOCK_MARGIN, first), min(line + BLOCK_MARGIN + 1, stop)
-                spans += [(around.label, around.label + 1), nearby]
-    return spans
+        try:
+            found = definitions_in(file)
+        except HashlineError:
+            self.notes = self.notes or [
+                printable(f"block shows only the hits of {file.name[:200]}, which has no outline.")
+            ]
+            return []
+        spans: list[Span] = []
+        for line, *_ in hits:
+            earlier = found[: bisect_right(found, line, key=lambda definition: definition.first)]
+            if around := next((d for d in reversed(earlier) if line <= d.last), None):
+                first, stop = around.first, around.last + 1
+                if (
+                    stop - first <= BLOCK_LINES
+                    and self._reply.cost(file, [(first, stop)], clip) <= self._reply.room // 2
+                ):
+                    spans.append((first, stop))
+                else:
+                    nearby = max(line - BLOCK_MARGIN, first), min(line + BLOCK_MARGIN + 1, stop)
+                    spans += [(around.label, around.label + 1), nearby]
+        return spans

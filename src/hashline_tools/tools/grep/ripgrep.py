@@ -2,111 +2,141 @@
 
 import os
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ...errors import Code, HashlineError, invalid
-from ...workspace.host import Host, Search, Target
+from ...text.lines import Text
+from ...workspace.host import Host, Search
 
-PREVIEW_BYTES = 512
 ALL = 1 << 62
+START_BYTES = 1024  # of a line, by which a hit is known again
+PIECE_BYTES = 4 << 20
+_PIECE_LINES = 20_000
 
 _COMMON = ("--no-config", "--no-messages", "--no-mmap", "--color=never", "--null")
 _HITS = (
-    *("--with-filename", "--no-heading", "--line-number", "--column", "--crlf"),
-    *(f"--max-columns={PREVIEW_BYTES}", "--max-columns-preview"),
+    *("--with-filename", "--no-heading", "--line-number", "--column"),
+    *(f"--max-columns={2 * START_BYTES}", "--max-columns-preview"),
 )
-# A byte that UTF-8 cannot have there. Such a file is decoded and searched again.
-_NOT_UTF8 = (
-    r"(?-u:(?:^|[\x00-\x7F])[\x80-\xC1]|[\xF5-\xFF]|[\xC2-\xDF](?:$|[^\x80-\xBF]|[\x80-\xBF]{2})"
-    r"|[\xE0-\xF4][\x80-\xBF]?(?:$|[^\x80-\xBF]))"
-)
-_HIDDEN = ("--hidden", "--glob=!.git")
-# `.*` and `.+` must also pass over bytes that are not UTF-8. The first two branches skip escapes and classes.
-_WILDCARD = re.compile(r"\\.|\[\^?\]?(?:\\.|\[[^][]*+\]|[^]])*+\]?|(\.)(?=[*+])")
-_ANY_BYTE = "(?-u:.)"
-_META = re.compile(r"[\\.+*?()|\[\]{}^$#&\-~]")
-_HIT = re.compile(rb"(\d+):(\d+):(.*?)\r?", re.DOTALL)
-_BINARY_NOTICE = re.compile(rb'.*\(found "\\0" byte around offset \d+\)\r?', re.DOTALL)
+_OWN_BYTES = ("--text", "--encoding=none", "--", "-")
+_BINARY_NOTICE = rb'(?s).*\(found "\\0" byte around offset \d+\)\r?'
+
+K = TypeVar("K")
 
 
 class Query(NamedTuple):
     pattern: str
-    literal: bool
-    ignore_case: bool
-    glob: str | None
+    literal: bool = False
+    ignore_case: bool = False
+    structural: bool = False
 
     def flags(self) -> list[str]:
-        pattern = _META.sub(r"\\\g<0>", self.pattern) if self.literal else self.pattern
-        pattern = _WILDCARD.sub(lambda match: _ANY_BYTE if match[1] else match[0], pattern)
-        return [*_COMMON, *_HITS, f"--regexp={pattern}", *["--ignore-case"] * self.ignore_case]
+        switches = ["--fixed-strings"] * self.literal + ["--ignore-case"] * self.ignore_case
+        return ["--crlf", *switches, f"--regexp={self.pattern}"]
 
 
 class Hit(NamedTuple):
+    """The lines of one match, or of several that start on one line."""
+
     line: int
-    column: int  # in bytes
-    start: bytes  # of the line, as ripgrep saw it
+    stop: int
+    column: int  # of the first match, in bytes
+    start: bytes  # of the lines, as UTF-8
 
 
-def searches(
-    host: Host, query: Query, where: Target, most: int, *, is_file: bool
-) -> Iterator[tuple[dict[str, list[Hit]], bool]]:
-    """The first `most` hits by file in path order, and whether they are all; then ever more, while asked."""
-    path, arguments = host.search_path(where), query.flags()
-    if not query.pattern.isascii():
-        arguments.append(f"--regexp={_NOT_UTF8}")
-    filters = [] if is_file else _glob_flags(query.glob, path)
-    # Outside a repository .gitignore needs this flag; inside one it would bring in those of outer directories.
-    filters += [] if is_file or host.in_repository(where) else ["--no-require-git"]
-    arguments += ["--line-buffered", *(["--text"] if is_file else filters)]
-
-    def search(*order: str) -> tuple[dict[str, list[Hit]], bool]:
-        outcome = _checked(host.ripgrep([*arguments, f"--max-count={most}", *order, "--", path], most))
-        return _parse(outcome.output), outcome.status is not None
-
-    # In path order ripgrep has one thread. But if many threads hit the limit, which hits came first was chance.
-    files, complete = search()
-    if is_file:
-        yield files, True
-        return
-    visible = _not_ignored(host, filters, path) if files else None
-    while True:
-        if not complete:
-            files, complete = search("--sort=path")
-        names = files.keys() if visible is None else visible & files.keys()
-        yield {name: files[name] for name in sorted(names, key=_path_order)}, complete
-        most *= 16
+class Match(NamedTuple):
+    line: int
+    column: int
+    text: bytes
+    groups: Sequence[bytes]
 
 
-def search_bytes(host: Host, query: Query, data: bytes, most: int) -> list[Hit]:
-    arguments = [*query.flags(), f"--max-count={most}", "--text", "--encoding=none", "--", "-"]
-    return next(iter(_parse(_checked(host.ripgrep(arguments, ALL, data)).output).values()), [])
+def on_disk(host: Host, query: Query, flags: Sequence[str], path: str, most: int) -> tuple[dict[str, list[Hit]], bool]:
+    """Hits by file, and whether they are all. It stops at `most`."""
+    arguments = [*_COMMON, *_HITS, *query.flags(), *flags, f"--max-count={most}", "--line-buffered", "--", path]
+    search = _checked(host.ripgrep(arguments, most))
+    return _parse(search.output), search.status is not None
 
 
-def _path_order(path: str) -> list[bytes]:
-    return os.fsencode(path).split(os.sep.encode())
+def names(host: Host, flags: Sequence[str], path: str, seconds: float | None = None) -> tuple[list[str], bool]:
+    """What `--files` or `--files-with-matches` lists, and whether that is all."""
+    search = _checked(host.ripgrep([*_COMMON, *flags, "--", path], ALL, None, seconds))
+    return list(map(os.fsdecode, search.output.split(b"\0")[:-1])), search.status is not None
 
 
-def _glob_flags(glob: str | None, path: str) -> list[str]:
-    negation, glob = "!" * (glob or "").startswith("!"), (glob or "").removeprefix("!").removeprefix("./")
-    name = glob.removeprefix("**/")
-    if name in ("", "*", "**"):
-        return []
-    if not negation and "/" not in name and ":" not in name:
-        # A type matches by name as a glob does, but yields to ignore files. It would let hidden files in.
-        return [f"--type-add=wanted:{name}", "--type=wanted", *["--glob=!.?*"] * (not name.startswith("."))]
-    # Ripgrep matches from the working directory, but a caller may well mean from `path`.
-    flags = [f"--glob={negation}{glob if path == '.' else '**/' + name}"]
-    return [*flags, *_HIDDEN] if not negation and (name.startswith(".") or "/." in name) else flags
+def in_texts(host: Host, query: Query, texts: Iterable[tuple[K, Text]], most: int) -> Iterator[tuple[K, Hit]]:
+    """The first `most` hits in our own decoding of files."""
+    for piece in _pieces(texts):
+        arguments = [*_COMMON, *_HITS, *query.flags(), f"--max-count={most}", *_OWN_BYTES]
+        for hit in next(iter(_parse(_checked(host.ripgrep(arguments, ALL, piece.data)).output).values()), []):
+            key, line = piece.place(hit.line)
+            yield key, Hit(line, line + 1, hit.column, hit.start)
+            most -= 1
+        if most <= 0:
+            return
 
 
-def _not_ignored(host: Host, filters: list[str], path: str) -> set[str] | None:
-    """`--glob` overrides ignore files, so what it lets in must be checked against this. None if not needed."""
-    if not any(flag.startswith("--glob=") and not flag.startswith("--glob=!") for flag in filters):
-        return None
-    kept = [flag for flag in filters if flag in (*_HIDDEN, "--no-require-git")]
-    listed = _checked(host.ripgrep([*_COMMON, *kept, "--files", "--", path], ALL)).output
-    return set(map(os.fsdecode, listed.split(b"\0")))
+def matches(
+    host: Host, query: Query, texts: Iterable[tuple[K, Text]], groups: Sequence[str]
+) -> Iterator[tuple[K, Match]]:
+    """Every match, with the text of each of `groups`."""
+    import json
+
+    # No group can hold a newline.
+    replacing = ["--replace=" + "".join(f"${{{group}}}\n" for group in groups)] if groups else []
+    for piece in _pieces(texts):
+        output = _checked(host.ripgrep([*_COMMON, "--json", *replacing, *query.flags(), *_OWN_BYTES], ALL, piece.data))
+        for message in json.loads(b"[%s]" % output.output.rstrip().replace(b"\n", b",")):
+            if message["type"] == "match":
+                key, line = piece.place(message["data"]["line_number"] - 1)
+                for found in message["data"]["submatches"]:
+                    captured = _bytes(found["replacement"]).split(b"\n")[:-1] if groups else []
+                    yield key, Match(line, found["start"], _bytes(found["match"]), captured)
+
+
+class _Piece:
+    """Parts of several files, searched as one."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self.size = 0
+        self._firsts = [0]
+        self._sources: list[tuple[Any, int]] = []
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(self.parts)
+
+    def add(self, key: object, text: Text, start: int, stop: int) -> None:
+        self.parts.append(text.plain(start, stop))
+        self.size += len(self.parts[-1])
+        self._firsts.append(self._firsts[-1] + stop - start)
+        self._sources.append((key, start))
+
+    def place(self, line: int) -> tuple[Any, int]:
+        index = bisect_right(self._firsts, line) - 1
+        key, start = self._sources[index]
+        return key, start + line - self._firsts[index]
+
+
+def _pieces(texts: Iterable[tuple[object, Text]]) -> Iterator[_Piece]:
+    piece = _Piece()
+    for key, text in texts:
+        for start in range(0, text.count, _PIECE_LINES):
+            piece.add(key, text, start, min(start + _PIECE_LINES, text.count))
+            if piece.size >= PIECE_BYTES:
+                yield piece
+                piece = _Piece()
+    if piece.parts:
+        yield piece
+
+
+def _bytes(field: dict[str, str]) -> bytes:
+    from base64 import b64decode
+
+    return field["text"].encode() if "text" in field else b64decode(field["bytes"])
 
 
 def _checked(search: Search) -> Search:
@@ -116,21 +146,23 @@ def _checked(search: Search) -> Search:
     if search.status == 2 and message and not search.output:
         if "glob" in first_line:
             raise invalid(message)
-        cause = message.partition("\n\nConsider")[0].replace(f"|(?:{_NOT_UTF8})", "").replace(_ANY_BYTE, ".")
+        cause = message.partition("\n\nConsider")[0]
         raise invalid(f'{cause}\nFix the pattern, which must match within one line, or set "literal":true.')
     # On Windows a killed process also ends with status 1.
-    if search.status not in (None, 0, 1, 2) or (search.status == 1 and search.output):
+    found_some = search.output and not search.output.startswith(b'{"data"')  # the summary alone, as JSON
+    if search.status not in (None, 0, 1, 2) or (search.status == 1 and found_some):
         raise HashlineError(Code.IO_ERROR, f"ripgrep stopped with status {search.status}. Call again. {first_line}")
     return search
 
 
 def _parse(output: bytes) -> dict[str, list[Hit]]:
-    files: dict[str, list[Hit]] = {}
-    carried = b""  # a file name can hold a newline
+    files: dict[bytes, list[Hit]] = {}
+    unfinished = b""  # a file name can hold a newline
     for record in output.split(b"\n")[:-1]:
         name, nul, rest = record.partition(b"\0")
-        if nul and (hit := _HIT.fullmatch(rest)):
-            start = hit[3] if len(hit[3]) < PREVIEW_BYTES else hit[3][: PREVIEW_BYTES // 2]
-            files.setdefault(os.fsdecode(carried + name), []).append(Hit(int(hit[1]) - 1, int(hit[2]) - 1, start))
-        carried = b"" if nul or _BINARY_NOTICE.fullmatch(record) else carried + record + b"\n"
-    return files
+        if nul:
+            number, column, content = rest.split(b":", 2)
+            hit = Hit(int(number) - 1, int(number), int(column) - 1, content.removesuffix(b"\r")[:START_BYTES])
+            files.setdefault(unfinished + name, []).append(hit)
+        unfinished = b"" if nul or re.fullmatch(_BINARY_NOTICE, record) else unfinished + record + b"\n"
+    return {os.fsdecode(name): hits for name, hits in files.items()}

@@ -1,112 +1,146 @@
-"""The grep tool. Ripgrep only says where to look: every row comes from the bytes that the ledger records."""
+"""The grep tool: hits as anchored rows, with the true total and an id for `replace_hits`."""
 
-import os
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from ...errors import Code, HashlineError, invalid
-from ...text.encoding import foreign_part
-from ...text.lines import Text, spans_of
-from ...workspace.host import Target
-from ...workspace.workspace import Context, require_size, view_of
-from ..arguments import checked, within
-from ..schemas import INPUTS
-from . import ripgrep
-from .result import GrepResult, Hits, render
-from .ripgrep import Hit, Query
+from ...errors import HashlineError, counted, invalid, printable
+from ...ledger.ledger import Showing
+from ...workspace.host import Conflict
+from ...workspace.loading import file_size
+from ...workspace.open_file import OpenFile
+from ...workspace.workspace import Workspace
+from ..arguments import (
+    BOOLEAN,
+    PATH,
+    STRING,
+    Arguments,
+    Kind,
+    defaulting,
+    integer,
+    items_of,
+    list_of,
+    record_of,
+    required,
+)
+from ..reply import LINES_SCHEMA, Line, Reply
+from ..slips import parsed
+from ..tool import Tool
+from ..wording import Wording
+from . import searches
+from .finding import MOST_HITS, Finder, shown
+from .result import GrepResult, Listing
+from .ripgrep import Query
+from .scope import Scope, split_globs
 
 DEFAULT_LIMIT, MOST_LIMIT, MOST_CONTEXT = 50, 200, 5
 MAX_PATTERN = 8000
-PIECE_BYTES = 4 << 20
-# A file that a directory search comes upon may be binary, or gone by now.
-_PASSED_OVER = (Code.NOT_FOUND, Code.NOT_REGULAR_FILE, Code.NOT_TEXT, Code.PERMISSION_DENIED, Code.SANDBOX_DENIED)
+MAX_PATHS = 1000
+OUTPUT_CHARACTERS = 48_000
+_FOOTER_ROOM = 500
+
+_PATHS = Kind(PATH.schema, lambda name, value: [PATH.parse(name, item) for item in items_of(name, value)])
 
 
-def grep(context: Context, arguments: object) -> GrepResult:
-    if isinstance(arguments, dict) and arguments.get("path") == "":
-        arguments = {**arguments, "path": None}
-    fields, host = checked(arguments, INPUTS["grep"]), context.host
-    query = _query(fields)
-    limit = min(within("limit", fields.get("limit", DEFAULT_LIMIT), 1), MOST_LIMIT)
-    margin = within("context", fields.get("context", 0), 0, MOST_CONTEXT)
-    where = host.resolve(fields.get("path", "."))
-    single = None if host.is_directory(where) else where
-    if single:
-        require_size(single, host.load(single, 0))
-    # One hit past the limit shows that there are more.
-    for found, complete in ripgrep.searches(host, query, where, limit + 1, is_file=bool(single)):
-        with context.ledgers:
-            files, notes = _confirmed_files(context, query, found, single, limit + 1)
-            if not complete and sum(len(file.hits) for file in files) <= limit:
-                continue
-            if not files:
-                return GrepResult("\n".join([f"No matches found for {query.pattern}.", *notes]))
-            result = render(files, limit, margin, fields.get("block", False), notes)
-            for target, view, _ in files[: len(result.files)]:
-                if view.ledger.fully_shown():
-                    host.observed(target)
-                view.ledger.moved_on()
-            return result
-    raise AssertionError("the last search is complete")
+class GrepCall(Arguments):
+    pattern = required(STRING, "Regex, matched within one line", keeps_empty=True)
+    path = defaulting(_PATHS, list[str](), "File or directory")
+    glob = defaulting(STRING, "", "e.g. *.py,*.ts")
+    ignore_case = defaulting(BOOLEAN, False)
+    literal = defaulting(BOOLEAN, False, "pattern is plain text")
+    structural = defaulting(BOOLEAN, False, "pattern is code, for ast-grep: f($A, $$$REST)")
+    context = defaulting(integer(0), 0, "0-5 lines")
+    block = defaulting(BOOLEAN, False, "Show each match's enclosing definition")
+    limit = defaulting(integer(0), 0, "Default 50, most 200")
 
 
-def _query(fields: dict[str, Any]) -> Query:
-    query = Query(fields["pattern"], fields.get("literal", False), fields.get("ignore_case", False), fields.get("glob"))
-    if not 0 < len(query.pattern) <= MAX_PATTERN or len(query.glob or "") > MAX_PATTERN:
-        raise invalid(f'"pattern" must have 1 to {MAX_PATTERN} characters, and "glob" no more.')
-    if "\n" in query.pattern or "\r" in query.pattern:
+def grep(workspace: Workspace, arguments: object, wording: Wording) -> GrepResult:
+    call, recoveries = parsed(GrepCall, arguments), len(workspace.recoveries)
+    query, limit = _query(call), min(call.limit or DEFAULT_LIMIT, MOST_LIMIT)
+    scopes = [_scope(workspace, path, split_globs(call.glob)) for path in dict.fromkeys(call.path or ["."])]
+    finder = Finder(workspace, query, limit)
+    finder.search(scopes)
+    config, listed, left = workspace.config, dict[str, tuple[OpenFile, list[Line]]](), limit
+    reply = Reply(config, min(OUTPUT_CHARACTERS, config.read_max_bytes) - _FOOTER_ROOM, Showing.LOOK)
+    listing = Listing(reply, min(call.context, MOST_CONTEXT), call.block)
+    for name, file in finder.opened():
+        if rows := listing.add(file, hits := finder.hits[name][:left]):
+            listed[name] = file, rows
+        if len(rows) < len(hits) or not (left := left - len(rows)):
+            break
+    if len(workspace.recoveries) > recoveries:
+        raise Conflict  # files have been written since ripgrep read them
+    notes = [*(recovery.message for recovery in workspace.recoveries), *finder.notes(scopes), *listing.notes]
+    if not listed:
+        return GrepResult(printable("\n".join([f"No matches found for {query.pattern}.", *notes])))
+    search_id = searches.remember(workspace, _record(query, finder, listed)) if finder.is_complete else ""
+    count, total = sum(len(rows) for _, rows in listed.values()), sum(map(len, finder.hits.values()))
+    footer = _footer(finder, search_id, count, total, can_raise=not left and limit < MOST_LIMIT)
+    reply.frame(printable("\n".join(["\n", *notes, footer])))
+    text = reply.finish()
+    for file, _ in listed.values():
+        if file.ledger.is_fully_shown:
+            workspace.host.observed(file.target)
+    return GrepResult(text, listing.files, count < total or not finder.is_complete, search_id)
+
+
+def _query(call: GrepCall) -> Query:
+    if not 0 < len(call.pattern) <= MAX_PATTERN or len(call.glob) > MAX_PATTERN or len(call.path) > MAX_PATHS:
+        raise invalid(
+            f'"pattern" must have 1 to {MAX_PATTERN} characters, "glob" no more, and "path" {MAX_PATHS} paths.'
+        )
+    if call.structural and (call.literal or call.ignore_case):
+        raise invalid('"structural" does not go with "literal" or "ignore_case".')
+    if not call.structural and ("\n" in call.pattern or "\r" in call.pattern):
         raise invalid('"pattern" holds a line break, but matches lie within one line. Search for one, with "context".')
-    if query.glob and (os.path.isabs(query.glob) or query.glob.startswith("..")):
-        raise invalid('"glob" cannot say where to start. Put the directory in "path".')
-    return query
+    return Query(call.pattern, call.literal, call.ignore_case, call.structural)
 
 
-def _confirmed_files(
-    context: Context, query: Query, found: dict[str, list[Hit]], single: Target | None, most: int
-) -> tuple[list[Hits], list[str]]:
-    files, notes = list[Hits](), list[str]()
-    # A file that was asked for by name is loaded even without a hit: ripgrep may have misread its encoding.
-    for name, hits in found.items() if found or not single else [("", [])]:
-        try:
-            target = single or context.host.resolve(name.removeprefix("." + os.sep))
-            view = view_of(context, target)
-            hits = _confirmed(context, query, view.text, hits[:most], most)
-        except HashlineError as error:
-            if single or error.code not in (*_PASSED_OVER, Code.TOO_LARGE):
-                raise
-            notes += [f"Not searched: {error.message}"[:300]] if error.code is Code.TOO_LARGE else []
-            continue
-        files += [Hits(target, view, hits)] if hits else []
-        if not (most := most - len(hits)):
-            break
-    return files, notes[:3]
+def _scope(workspace: Workspace, path: str, globs: list[str]) -> Scope:
+    host = workspace.host
+    target = host.resolve(path)
+    try:
+        if is_file := host.stat(target).kind != "directory":
+            file_size(host, target)
+    except HashlineError as error:
+        from ..missing import with_directions
+
+        raise with_directions(error, host, target) from None
+    return Scope(host, target, is_file, globs)
 
 
-def _confirmed(context: Context, query: Query, text: Text, hits: list[Hit], most: int) -> list[Hit]:
-    """Ripgrep's hits if it saw the lines that we hold; otherwise those of a search of our own bytes."""
-    encoding, bom, newline, _ = text.form
-    readable = bom and encoding.name.startswith("utf-16") if encoding.wide else encoding == ("utf-8", False)
-    if readable and newline == b"\n" and all(_holds(text, hit) for hit in hits):
-        return hits
-    # A guess can be wrong, as for UTF-8 with one stray byte. What matched as UTF-8 is a match all the same.
-    as_utf8 = [hit for hit in hits if encoding.guessed and newline == b"\n" and _holds(text, hit)]
-    by_line = {hit.line: hit for hit in [*as_utf8, *_search_decoded(context, query, text, most)]}
-    return sorted(by_line.values())[:most]
+def _record(query: Query, finder: Finder, listed: Mapping[str, tuple[OpenFile, Sequence[Line]]]) -> searches.Search:
+    files = {}
+    for name, hits in finder.hits.items():
+        anchors = {}
+        if name in listed:
+            file, rows = listed[name]
+            for index, row in enumerate(rows):
+                anchors[row.anchor] = index, searches.digest(file.text.utf8(row.number - 1, row.number)[0])
+        starts = [searches.digest(hit.start) for hit in hits]
+        files[shown(name)] = searches.FileHits([hit.line for hit in hits], starts, anchors)
+    return searches.Search(query, files)
 
 
-def _search_decoded(context: Context, query: Query, text: Text, most: int) -> list[Hit]:
-    hits, piece, first = list[Hit](), bytearray(), 0
-    for start, stop in spans_of(text, 0, text.count):
-        piece += b"\n".join(text.utf8(start, stop)) + b"\n"
-        if len(piece) >= PIECE_BYTES or stop == text.count:
-            found = ripgrep.search_bytes(context.host, query, bytes(piece), most - len(hits))
-            hits += [hit._replace(line=first + hit.line) for hit in found]
-            piece, first = bytearray(), stop
-        if len(hits) >= most:
-            break
-    return hits
+def _footer(finder: Finder, search_id: str, count: int, total: int, can_raise: bool) -> str:
+    more = f"To see more, {f'raise limit (most {MOST_LIMIT}) or ' * can_raise}narrow path or glob."
+    if not finder.is_complete:
+        return f"Over {MOST_HITS:,} matches, too many for replace_hits; the first {count} are shown. {more}"
+    found = f"Search id: {search_id}.\n{counted(total, 'match', 'es')} in {counted(len(finder.hits), 'file')}"
+    return f"{found}." if count == total else f"{found}; the first {count} are shown. {more}"
 
 
-def _holds(text: Text, hit: Hit) -> bool:
-    if hit.line >= text.count or foreign_part(content := text.contents(hit.line, hit.line + 1)[0]):
-        return False
-    return content == hit.start or (len(content) > ripgrep.PREVIEW_BYTES // 2 and content.startswith(hit.start))
+GREP = Tool(
+    "grep",
+    GrepCall,
+    grep,
+    lambda _: "Search files, skipping git-ignored ones. Hits are anchored rows: edit them with no read.",
+    lambda _: (
+        "Use grep to search file contents. Its rows can be edited with no read. To rename or rewrite at many places,"
+        " grep, then send one replace_hits with the search id."
+    ),
+    record_of(
+        text=STRING.schema,
+        files=list_of(record_of(path=STRING.schema, matches=LINES_SCHEMA, lines=LINES_SCHEMA)),
+        truncated=BOOLEAN.schema,
+        id=STRING.schema,
+    ),
+)

@@ -3,29 +3,31 @@
 from collections.abc import Sequence
 
 from ...errors import Code, HashlineError, invalid, quoted
-from ...syntax.languages import OUTLINE_NAMES, language_of
+from ...syntax.languages import OUTLINE_NAMES, Unparsable
 from ...syntax.outline import Definition, definitions
-from ...workspace.open_file import Line, View
+from ...workspace.open_file import OpenFile
+from ..reply import Label, Line, Mention, Reply
 
 OUTLINE_BYTES = 10 << 20
 LABEL_WIDTH = 160
 _DEEPEST = 16
 
 
-def definitions_in(view: View) -> list[Definition]:
-    language = language_of(view.name, view.text.utf8(0, 1)[0])
-    if not language or not language.outlines:
-        raise invalid(
-            f"{view.name} is in no language with outlines ({', '.join(OUTLINE_NAMES)}). Use grep, or read it by offset."
-        )
-    if view.text.size > OUTLINE_BYTES:
-        raise HashlineError(Code.TOO_LARGE, f"{view.name} is over the limit of 10 MiB for outlines. Use grep.")
-    return definitions(language, view.text.plain())
+def definitions_in(file: OpenFile) -> list[Definition]:
+    otherwise = "Use grep, or read it by offset."
+    if not file.language or not file.language.outlines:
+        raise invalid(f"{file.name} is in no language with outlines ({', '.join(OUTLINE_NAMES)}). {otherwise}")
+    if file.text.size > OUTLINE_BYTES:
+        raise HashlineError(Code.TOO_LARGE, f"{file.name} is over the limit of 10 MiB for outlines. {otherwise}")
+    try:
+        return definitions(file.language, file.text.plain())
+    except Unparsable as error:
+        raise invalid(f"{file.name} has no outline: {error}. {otherwise}") from None
 
 
-def named(view: View, symbol: str) -> list[Definition]:
+def named(file: OpenFile, symbol: str) -> list[Definition]:
     """The definitions whose qualified name is, or ends with, `symbol`. There is at least one."""
-    found = definitions_in(view)
+    found = definitions_in(file)
     for wanted in symbol.strip(), symbol.strip().replace("::", ".").replace("#", ".").removesuffix("()"):
         matching = [d for d in found if d.name == wanted or d.name.endswith("." + wanted)]
         if matching:
@@ -35,39 +37,30 @@ def named(view: View, symbol: str) -> list[Definition]:
     names = {d.name.rpartition(".")[2].lower(): d.name for d in found} | {d.name.lower(): d.name for d in found}
     nearest = dict.fromkeys(names[name][:80] for name in get_close_matches(symbol[:200].lower(), names, 8, 0))
     advice = f"Nearest: {', '.join(list(nearest)[:5])}." if nearest else "It has none."
-    raise invalid(f"{view.name} has no definition named {quoted(symbol)}. {advice}")
+    raise invalid(f"{file.name} has no definition named {quoted(symbol)}. {advice}")
 
 
 def listing(
-    view: View, found: Sequence[Definition], start: int, limit: int, symbol: str | None
-) -> tuple[str | None, str, list[Line]]:
-    """Outline rows for the definitions from line `start` on: the body, the footer and the rows as values."""
-    room = view.config.read_max_bytes
-    rows, lines, previous = list[str](), list[Line](), -1
-    view.ledger.looked()
+    reply: Reply, file: OpenFile, found: Sequence[Definition], limit: int, symbol: str | None
+) -> tuple[list[Line], str]:
+    """Add a row for each definition that fits. Returns the rows as values, and the footer."""
+    lines, previous = list[Line](), -1
     for definition in found:
-        if definition.first < start:
-            continue
-        content = view.text.utf8(definition.label, definition.label + 1)[0]
-        label = content[: 8 * LABEL_WIDTH].decode(errors="replace").strip()
+        content = file.text.head(definition.label, 8 * LABEL_WIDTH + 1)
+        label = content.decode(errors="replace").strip()
         if cut := len(label) > LABEL_WIDTH or len(content) > 8 * LABEL_WIDTH:
             label = label[:LABEL_WIDTH] + "..."
         label = "  " * min(0 if symbol else definition.depth, _DEEPEST) + label
-        room -= len(label.encode()) + 2 * (len(str(definition.last + 1)) + view.config.hash_length + 3)
-        if rows and (room < 0 or len(rows) >= limit):
-            onward = max(definition.first, previous + 1) + 1
-            return "\n".join(rows), f"(Outline capped. Use offset={onward} to continue.)", lines
-        if definition.whole_lines:
-            anchor = f"{view.issue(definition.first)}..{view.issue(definition.last)}"
-        else:
-            anchor = view.issue(definition.label)
-        view.mark_labelled(definition.label, len(content), whole=not cut)
-        rows.append(f"{anchor}:{label}")
-        lines.append(Line(int(anchor.partition("#")[0]), anchor, label))
+        ends = (definition.first, definition.last) if definition.whole_lines else (definition.label,)
+        anchor = "..".join(map(file.anchor, ends))
+        if lines and (len(lines) >= limit or reply.size_of(f"{anchor}:{label}\n") > reply.room):
+            return lines, f"\n(Outline capped. Use offset={max(definition.first, previous + 1) + 1} to continue.)"
+        reply.add(f"{anchor}:{label}\n", *(Mention(file, end) for end in ends), Label(file, definition.label, not cut))
+        lines.append(Line(ends[0] + 1, anchor, label))
         previous = definition.first
     footer = (
-        f"({len(rows)} definition(s) named {quoted(symbol)}. Add its first line as offset to read one.)"
+        f"({len(lines)} definition(s) named {quoted(symbol)}. Add its first line as offset to read one.)"
         if symbol
-        else f"(Outline - {len(rows)} definitions, total {view.text.count} lines)"
+        else f"(Outline - {len(lines)} definitions, total {file.text.count} lines)"
     )
-    return "\n".join(rows) or None, footer, lines
+    return lines, "\n" * bool(lines) + footer

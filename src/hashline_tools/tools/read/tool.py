@@ -1,36 +1,49 @@
 """The read tool: a page of rows, an outline, or one definition."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from ...errors import HashlineError, invalid, printable
+from ...config import Config
+from ...errors import HashlineError, invalid, naming, printable
+from ...ledger.ledger import Showing
 from ...text import encoding as encodings
-from ...workspace.host import Target
-from ...workspace.open_file import Fit, Line, Rows, View
-from ...workspace.workspace import Context, about, view_of
-from ..arguments import checked, within
-from ..schemas import INPUTS
+from ...workspace.open_file import OpenFile
+from ...workspace.workspace import Workspace
+from ..arguments import BOOLEAN, INTEGER, PATH, STRING, Arguments, defaulting, integer, optional, record_of, required
+from ..reply import LINES_SCHEMA, Clip, Line, Reply
+from ..slips import parsed
+from ..tool import Tool
+from ..wording import Wording
+
+Body = tuple[Callable[[], list[Line]], str, int]  # its rows as values, the footer, and the first line's number
+
+
+class ReadCall(Arguments):
+    file_path = required(PATH)
+    offset = optional(integer(0), "First line, from 1")
+    limit = optional(integer(0), "Lines; 1 shows a long line whole")
+    outline = defaulting(BOOLEAN, False, "List definitions as POS..END ranges, editable unread")
+    symbol = optional(STRING, "Read one definition, e.g. Parser.load")
+    raw = defaulting(BOOLEAN, False, "No anchors")
+    encoding = optional(STRING)
 
 
 class Page:
     """`text` is what a model sees."""
 
-    def __init__(self, view: View, body: str | None, footer: str, rows: Rows | list[Line], offset: int) -> None:
-        encoding = view.text.form.encoding
-        self.path = printable(view.name)
+    def __init__(self, file: OpenFile, text: str, lines: Callable[[], list[Line]], offset: int) -> None:
+        self.text = text
+        self.path = printable(file.name)
         self.offset = offset
-        self.total_lines = view.text.count
-        self.encoding = encoding.name
-        self.encoding_guessed = encoding.guessed
-        if encoding.guessed:
-            footer += f'\n(Not UTF-8; shown as {encoding.name}, a guess. Read with "encoding" to confirm or change it.)'
-        content = footer if body is None else f"{body}\n\n{footer}"
-        self.text = f"<path>{self.path}</path>\n<type>file</type>\n<content>\n{content}\n</content>"
-        self._rows = rows
+        self.total_lines = file.text.count
+        self.encoding = file.text.form.encoding.name
+        self.encoding_guessed = file.text.form.encoding.guessed
+        self._lines = lines
 
     @cached_property
     def lines(self) -> list[Line]:
-        return self._rows.lines() if isinstance(self._rows, Rows) else self._rows
+        return self._lines()
 
     def data(self) -> dict[str, Any]:
         return {
@@ -42,77 +55,118 @@ class Page:
         }
 
 
-def read(context: Context, arguments: object) -> Page:
-    fields, config = checked(arguments, INPUTS["read"]), context.config
-    offset = within("offset", fields.get("offset", 1), 1)
-    limit = min(within("limit", fields.get("limit", config.read_limit), 1), config.read_limit)
-    if fields.get("outline") and fields.get("raw"):
+def read(workspace: Workspace, arguments: object, wording: Wording) -> Page:
+    call, config = parsed(ReadCall, arguments), workspace.config
+    if call.outline and call.raw:
         raise invalid('An outline is made of anchors, so it cannot be "raw".')
-    encoding = encodings.named(fields["encoding"]) if fields.get("encoding") else None
-    target = context.host.resolve(fields["file_path"])
-    with context.ledgers:
-        view = view_of(context, target, encoding=encoding)
-        try:
-            if encoding and not view.text.form.bom:
-                _require_fit(target, view)
-            page = _answer(view, fields, offset, limit)
-        except HashlineError:
-            # A name counts only once the file has been shown in it.
-            if encoding:
-                view.ledger.forget_encoding()
-            raise
-        view.ledger.moved_on()
-        context.host.observed(target)
+    file = _open(workspace, call)
+    earlier = workspace.ledger(file.target.key).encoding
+    reply = Reply(config, config.read_max_bytes, Showing.LOOK, _utf8_length)
+    reply.frame(f"<path>{printable(file.name)}</path>\n<type>file</type>\n<content>\n")
+    lines, footer, offset = _body(reply, file, call, config)
+    notes = [*_notes_on_form(file, footer), *(f"({recovery.message})" for recovery in workspace.recoveries)]
+    reply.frame("\n".join([footer, *notes, "</content>"]))
+    page = Page(file, reply.finish(file), lines, offset)
+    file.ledger.was_read()
+    if call.encoding and earlier and earlier.guessed and earlier.name == page.encoding:
+        workspace.confirm_guess(page.encoding)
+    workspace.host.observed(file.target)
     return page
 
 
-def _require_fit(target: Target, view: View) -> None:
+def _open(workspace: Workspace, call: ReadCall) -> OpenFile:
+    encoding = encodings.named(call.encoding) if call.encoding else None
+    target = workspace.host.resolve(call.file_path)
     try:
-        encodings.require_fit(view.text.form.encoding, view.text.blocks)
+        file = workspace.open(target, encoding=encoding)
     except HashlineError as error:
-        raise about(target, error) from None
+        from ..missing import with_directions
+
+        raise with_directions(error, workspace.host, target) from None
+    try:
+        if encoding and not file.text.form.bom:
+            encodings.require_fit(encoding, file.text.blocks)
+    except HashlineError as error:
+        raise naming(target.name, error) from None
+    return file
 
 
-def _answer(view: View, fields: dict[str, Any], offset: int, limit: int) -> Page:
-    start, stop, symbol = offset - 1, view.text.count, fields.get("symbol")
-    if offset > max(stop, 1):
-        raise invalid(f"offset {offset} is past the end of {view.name}, which has {stop} lines.")
-    if symbol or fields.get("outline"):
+def _body(reply: Reply, file: OpenFile, call: ReadCall, config: Config) -> Body:
+    start, stop = (call.offset or 1) - 1, file.text.count
+    limit = min(call.limit or config.read_limit, config.read_limit)
+    if start >= max(stop, 1):
+        raise invalid(f"offset {start + 1} is past the end of {file.name}, which has {stop} lines.")
+    if call.symbol or call.outline:
         from . import outline
 
-        found = outline.named(view, symbol) if symbol else outline.definitions_in(view)
+        found = outline.named(file, call.symbol) if call.symbol else outline.definitions_in(file)
         # An offset picks among matches. Past them all it is a plain read, as a footer promises.
         ahead = [definition for definition in found if definition.last >= start]
-        picked = "offset" in fields and ahead and ahead[0].first <= start
-        if fields.get("outline") or (len(ahead) > 1 and not picked):
-            return Page(view, *outline.listing(view, found, start, limit, symbol), offset)
+        picked = call.offset and ahead and ahead[0].first <= start
+        if call.outline or (len(ahead) > 1 and not picked):
+            lines, footer = outline.listing(reply, file, [d for d in found if d.first >= start], limit, call.symbol)
+            return lambda: lines, footer, start + 1
         if ahead:
             start, stop = max(start, ahead[0].first), ahead[0].last + 1
-    return _page(view, start, min(start + limit, stop), fields.get("raw", False), fields.get("limit") == 1)
+    return _page(reply, file, start, min(start + limit, stop), call, config)
 
 
-def _page(view: View, start: int, stop: int, raw: bool, one_line: bool) -> Page:
-    config, total = view.config, view.text.count
-    width = config.read_max_line_length
-    if one_line or 4 * width > config.read_max_bytes:
-        fitting = _characters_within(view, start, config.read_max_bytes)
-        width = fitting if one_line else min(width, fitting)
-    rows = view.show(start, stop, config.read_max_bytes, Fit(width, width, _utf8_length), raw=raw, least=1)
+def _page(reply: Reply, file: OpenFile, start: int, stop: int, call: ReadCall, config: Config) -> Body:
+    width, total = config.read_max_line_length, file.text.count
+    if call.limit == 1 or 4 * width > reply.room:
+        fitting = _characters_within(file, start, reply.room)
+        width = fitting if call.limit == 1 else min(width, fitting)
+    if rows := reply.add_rows(file, (start, stop), Clip(width, width), raw=call.raw, least=1):
+        reply.frame("\n\n")
     showing, onward = f"Showing lines {start + 1}-{rows.stop}", f"Use offset={rows.stop + 1} to continue."
     if rows.stop < stop:
         footer = f"(Output capped. {showing}. {onward})"
     elif rows.stop < total:
         footer = f"({showing} of {total}. {onward})"
     else:
-        footer = f"(End of file - total {total} lines)"
-    return Page(view, str(rows) if rows.texts else None, footer, rows, start + 1)
+        footer = f"{_END} - total {total} lines)"
+    return rows.lines, footer, start + 1
 
 
-def _characters_within(view: View, line: int, size: int) -> int:
+_END = "(End of file"
+
+
+def _notes_on_form(file: OpenFile, footer: str) -> Iterator[str]:
+    text, form = file.text, file.text.form
+    facts = []
+    if form.newline == b"\r":
+        facts.append("CR line endings")
+    elif text.crlf_count > (form.absent_ending == b"\r\n"):
+        facts.append("CRLF line endings" if text.crlf_count == text.count else "mixed LF and CRLF line endings")
+    if form.absent_ending and footer.startswith(_END):
+        facts.append("no final newline")
+    if facts:
+        yield f"(The file has {' and '.join(facts)}; edits keep that.)"
+    if form.encoding.guessed:
+        what = "Some bytes are not UTF-8" if form.encoding.name == "utf-8" else "Not UTF-8"
+        yield f'({what}; shown as {form.encoding.name}, a guess. Read with "encoding" to confirm or change it.)'
+
+
+def _characters_within(file: OpenFile, line: int, size: int) -> int:
     """How many characters of the line fit in `size` bytes; `size` itself if they all do."""
-    content = view.text.utf8(line, line + 1)[0]
+    content = file.text.head(line, size + 1)
     return size if len(content) <= size else max(len(content[:size].decode(errors="ignore")), 1)
 
 
 def _utf8_length(text: str) -> int:
     return len(text.encode())
+
+
+READ = Tool(
+    "read",
+    ReadCall,
+    read,
+    lambda _: "Read a text file as rows LINE#HASH:text, such as 12#PK:x = 1. 12#PK is the line's anchor for edit.",
+    lambda _: (
+        "Use read, not shell commands, to look at files. Each row starts with its anchor (12#PK), which is not part"
+        " of the file. In a large source file, start with outline or symbol."
+    ),
+    record_of(
+        text=STRING.schema, path=STRING.schema, offset=INTEGER.schema, totalLines=INTEGER.schema, lines=LINES_SCHEMA
+    ),
+)

@@ -1,0 +1,140 @@
+"""Where a refusal points when an anchor or a text is not found. None of this ever aims an edit."""
+
+import re
+from itertools import islice
+
+from ...errors import Code
+from ...ledger.anchors import ALPHABET, Anchor
+from ...text.intervals import Span
+from ...text.lines import Text
+from ...workspace.open_file import OpenFile
+from .problems import Problems
+
+NEARBY = 2
+AMBIGUOUS_WITHIN = 5
+CANDIDATES = 5
+STATEMENT_REACH = 20
+
+# A character, and the plain one that it is taken for.
+LOOK_ALIKES = {
+    **dict.fromkeys("‘’‛′", "'"),
+    **dict.fromkeys("“”„″", '"'),
+    **dict.fromkeys("‐‑‒–—−", "-"),
+    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
+    **dict(zip("，：；（）！？", ",:;()!?", strict=True)),
+}
+_BLANKS = " \t\r\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
+_SEARCHED_BYTES = 4 << 20
+
+
+def never_issued(problems: Problems, file: OpenFile, anchor: Anchor) -> None:
+    if not file.ledger.is_seen:
+        file.bar(anchor)
+        return
+    count, line = file.text.count, anchor.line
+    around = range(max(line - AMBIGUOUS_WITHIN, 0), min(line + AMBIGUOUS_WITHIN + 1, count))
+    fits = [near for near in around if not problems.are_many and file.anchor(near).endswith("#" + anchor.letters)]
+    file.bar(anchor)
+    if fits and line not in fits:
+        numbers = ", ".join(str(near + 1) for near in fits)
+        message = f"{anchor.name} was never issued, and its hash fits line {numbers}, not {line + 1}."
+        problems.add(Code.AMBIGUOUS, message, file, [(near, near + 1) for near in (*fits, line)])
+        return
+    why = f", and the file has {count} lines." if line >= count else "."
+    if fits and (earlier := [old for old, now in _bearing(file, anchor.letters) if now == line]):
+        why = f". Do not renumber anchors: {earlier[0].name} follows its line."
+    line = min(line, count - 1)
+    problems.add(Code.STALE_ANCHOR, f"{anchor.name} was never issued in this session{why}", file, [(line, line + 1)])
+
+
+def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> int:
+    """Returns roughly where the line stood."""
+    place = None if problems.are_many else file.ledger.identity.place_of(line_id)
+    line = max(min(anchor.line if place is None else place, file.text.count - 1), 0)
+    statement = [] if problems.are_many or not file.text.count else [_statement(file.text, line)]
+    message = f"the line of {anchor.name} has changed or cannot be found again."
+    problems.add(Code.STALE_ANCHOR, message, file, [(line - NEARBY, line + NEARBY + 1)], helpful=statement)
+    return line
+
+
+def garbled(problems: Problems, file: OpenFile, message: str, written: str) -> None:
+    """Something that is no anchor, with the rows that it could mean."""
+    number, mark, letters = written.strip().upper().partition("#")
+    if digits := re.match(r"[0-9]{1,10}", number):
+        lines = [int(digits[0]) - 1]
+    else:
+        letters = (letters if mark else number).partition(":")[0]
+        is_hash = re.fullmatch(f"[{ALPHABET}]{{2,8}}", letters) and not problems.are_many
+        lines = sorted({line for _, line in _bearing(file, letters)})[:CANDIDATES] if is_hash else []
+    lines = [max(min(line, file.text.count - 1), 0) for line in lines or [0]]
+    hint = "; a range is POS..END" if written.count("#") > 1 else ""
+    message = f"{message} Copy one from a row, such as {' or '.join(map(file.anchor, lines))}{hint}."
+    problems.add(Code.INVALID_ARGS, message, file, helpful=[(line, line + 1) for line in lines], named=lines)
+
+
+def unseen_difference(text: Text, span: Span, old: str) -> tuple[int, str] | None:
+    """The line where `old` would match but for characters that are hard to see, and the first of them."""
+    from unicodedata import normalize
+
+    if text.size > _SEARCHED_BYTES and span[1] - span[0] > 1000:
+        return None
+    lines = text.plain(*span)[:_SEARCHED_BYTES].decode(errors="replace")
+    folding = {**str.maketrans(LOOK_ALIKES), **dict.fromkeys(map(ord, _BLANKS))}
+    folding |= {code: None for code, plain in folding.items() if plain == " "}
+    for form in "NFC", "NFD":
+        if (at := lines.find(other := normalize(form, old))) >= 0 and other != old:
+            return span[0] + lines.count("\n", 0, at), f"The file has its accents in Unicode form {form}."
+    if not (wanted := old.translate(folding)) or (at := lines.translate(folding).find(wanted)) < 0:
+        return None
+    kept = (index for index, character in enumerate(lines) if folding.get(ord(character), True))
+    theirs = next(islice(kept, at, None))
+    ours = next(index for index, character in enumerate(old) if folding.get(ord(character), True))
+    # From the first character that shows: onwards, and then back over the indentation.
+    for index in *range(ours, len(old)), *reversed(range(ours)):
+        there = theirs + index - ours
+        if (found := lines[there : there + 1] if there >= 0 else "") != old[index]:
+            where = span[0] + lines.count("\n", 0, max(min(there, len(lines) - 1), theirs))
+            return where, f"Line {where + 1} has {name_of(found)} where it has {name_of(old[index])}."
+    return None
+
+
+def name_of(character: str) -> str:
+    from unicodedata import name
+
+    known = {"": "nothing", "\n": "a line end", "\t": "a tab", " ": "a space"}.get(character)
+    if known or (character.isascii() and character.isprintable()):
+        return known or f'"{character}"'
+    return f"U+{ord(character):04X} {name(character, '')}".strip()
+
+
+def _bearing(file: OpenFile, letters: str) -> list[tuple[Anchor, int]]:
+    """The anchors with this hash that are still good, and their lines."""
+    ledger, found = file.ledger, []
+    for anchor in islice(ledger.issued.with_letters(letters), 2000):
+        issue = ledger.issued.find(anchor)
+        is_good = issue and issue.latest >= ledger.retired[issue.line_id]
+        if issue and is_good and (line := ledger.identity.line_of(issue.line_id)) is not None:
+            found.append((anchor, line))
+    return found
+
+
+def _statement(text: Text, line: int) -> Span:
+    """The lines that brackets, or a leading dot or operator, tie to this one, as when a formatter wraps it."""
+    first, stop = max(line - STATEMENT_REACH, 0), min(line + STATEMENT_REACH + 1, text.count)
+    codes = [re.sub(rb'"[^"]*"|\'[^\']*\'', b"", text.head(at, 2000)).strip() for at in range(first, stop)]
+    opened, ties = list[int](), list[Span]()
+    for at, code in enumerate(codes, first):
+        for bracket in re.findall(rb"[][()]|\{$|^\}", code):
+            if bracket in b"([" or (bracket == b"{" and (opened or re.search(rb"(?:[=:,]|import|return) ?\{$", code))):
+                opened.append(at)
+            elif bracket != b"{" and opened:
+                ties.append((opened.pop(), at + 1))
+        if re.match(rb"\.\w|\?\.|&&|\|\||[?:+] ", code) or (
+            at > first and codes[at - first - 1].endswith((b"\\", b"="))
+        ):
+            ties.append((at - 1, at + 1))
+    start, end = line, line + 1
+    for low, high in [*ties, *reversed(ties)]:
+        if low < end and high > start:
+            start, end = min(start, low), max(end, high)
+    return start, end

@@ -1,0 +1,180 @@
+"""The op that replaces what a search matched, in all its files."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ....errors import Code, HashlineError, counted, invalid, quoted
+from ....ledger.anchors import ANCHOR_PATTERN, Anchor
+from ....text.substring import Patch, places_of
+from ...arguments import STRING, listed, required, several
+from ...tool import Offer
+from ..draft import Draft
+from ..op import ANCHOR, TEXT, Op
+from ..plan import Plan
+from ..suspects import check_typed
+
+if TYPE_CHECKING:
+    from ....syntax.structural import Match
+    from ...grep.ripgrep import Query
+    from ...grep.searches import FileHits
+    from ..template import Template
+
+_FILES_LISTED = 100
+_FILES_IN_RESULT = 12
+
+
+class _Found(NamedTuple):
+    """A hit as it is now."""
+
+    line: int
+    start: int  # the digest by which it is known
+    matches: Sequence[Any]
+
+
+class ReplaceHits(Op):
+    name = "replace_hits"
+    usage = "Replaces every match of a grep, by its search id. $1 or $NAME is a group; skip lists path:12#PK."
+    needs_file = False
+    id = required(STRING)
+    new_text = required(TEXT, keeps_empty=True)
+    skip = listed(several(STRING))
+
+    @classmethod
+    def is_offered(cls, offer: Offer) -> bool:
+        return offer.searches
+
+    def lower(self, plan: Plan) -> None:
+        from ...grep import searches
+        from ..template import Template
+
+        search = searches.recall(plan.workspace, self.id)
+        template, skips = Template(self.new_text, search.query), self._skips(plan)
+        recorded = {draft: hits for path, hits in search.files.items() if (draft := plan.usable_draft(path))}
+        if strays := skips.keys() - {draft.file.target.key for draft in recorded}:
+            raise invalid(f'"skip" has {skips[min(strays)][0].name} in a file without hits. Write it as path:12#PK.')
+        find, patches = (_in_structure, _structure_patches) if search.query.structural else (_in_text, _text_patches)
+        found, counts = dict(find(plan, search.query, template, list(recorded))), Counter[str]()
+        for draft, hits in recorded.items():
+            kept = _still_there(plan, draft, hits, found.get(draft, []), skips.get(draft.file.target.key, []))
+            for patch in patches(draft, [match for hit in kept for match in hit.matches], template):
+                if draft.text.form.encoding.guessed:
+                    draft.encode([patch.new])
+                plan.patch(draft, patch, shows_rows=False)
+                counts[draft.file.name] += 1
+            if kept and len(counts) == 1:
+                check_typed(plan, self, draft, self.new_text.split("\n"), None, search.query.pattern.split("\n"))
+        total, shown = (sum(len(hits[part]) for hits in search.files.values()) for part in (0, 2))
+        change = f"{counted(counts.total(), 'match', 'es')} in {counted(len(counts), 'file')}"
+        if shown < total:
+            message = f"the search listed only {shown} of its {total:,} lines. This would replace {change}: "
+            plan.problems.add(Code.NOT_OBSERVED, message + _by_file(counts, _FILES_LISTED), doubt=("unlisted", self.id))
+        plan.summaries.append(f"Replaced {change}: {_by_file(counts, _FILES_IN_RESULT)}")
+
+    def _skips(self, plan: Plan) -> dict[str, list[Anchor]]:
+        skips: dict[str, list[Anchor]] = {}
+        for written in self.skip:
+            parts = re.fullmatch(rf"(?is)(?:(.*?):)??\s*({ANCHOR_PATTERN})(?::.*)?", written[:5000].strip())
+            if not parts or not (path := parts[1] or self.file_path):
+                raise invalid(f'"skip" has {quoted(written)}, which is not path:12#PK.')
+            skips.setdefault(plan.workspace.host.resolve(path).key, []).append(ANCHOR.parse("skip", parts[2]))
+        return skips
+
+
+def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], skips: list[Anchor]) -> list[_Found]:
+    """The hits to replace. They may have moved, but each must have the text that the search found."""
+    from ...grep.searches import digest
+
+    ledger, wanted, by_line = draft.file.ledger, dict(enumerate(hits.starts)), {hit.line: hit for hit in found}
+    for anchor in dict.fromkeys(skips):
+        issue = ledger.issued.find(anchor)
+        line = ledger.identity.line_of(issue.line_id) if issue else None
+        now = by_line.pop(line, None) if line is not None else None
+        if anchor.name in hits.listed:
+            wanted.pop(hits.listed[anchor.name][0], None)
+        elif now and (equal := [index for index, start in wanted.items() if start == now.start]):
+            del wanted[min(equal, key=lambda index: abs(hits.lines[index] - now.line))]
+        else:
+            raise invalid(f'"skip" has {anchor.name}, which is no hit of this search in {draft.file.name}.')
+    expected, present = Counter(wanted.values()), Counter(hit.start for hit in by_line.values())
+    kept = [hit for hit in by_line.values() if hit.start in expected]
+    whole_lines = {digest(draft.text.utf8(hit.line, hit.line + 1)[0]) for hit in kept if hits.listed}
+    changed = [index for index, start in wanted.items() if present[start] != expected[start]]
+    changed += [index for index, whole in hits.listed.values() if index in wanted and whole not in whole_lines]
+    if changed:
+        lines = ", ".join(str(hits.lines[index] + 1) for index in sorted(set(changed))[:10])
+        message = f"a hit has changed, gone or been copied since the search (line {lines} then). Run grep again."
+        plan.problems.add(Code.STALE_ANCHOR, message, draft.file)
+    draft.find.aims += [(hit.line, hit.line + 1) for hit in kept[:3]]
+    return kept
+
+
+def _in_text(plan: Plan, query: Query, template: Template, drafts: list[Draft]) -> Iterator[tuple[Draft, list[_Found]]]:
+    from ...grep import finding, ripgrep, searches
+
+    matches = ripgrep.matches(plan.workspace.host, query, ((draft, draft.text) for draft in drafts), template.groups)
+    for draft, pairs in groupby(matches, itemgetter(0)):
+        found = []
+        for line, on_line in groupby((match for _, match in pairs), itemgetter(0)):
+            found.append(_Found(line, searches.digest(finding.start_of(draft.text, line, line + 1)), list(on_line)))
+        yield draft, found
+
+
+def _text_patches(draft: Draft, matches: Sequence[Any], template: Template) -> Iterator[Patch]:
+    for line, column, text, groups in matches:
+        yield Patch(line, column, text, template.filled([group.decode() for group in groups]))
+
+
+def _in_structure(
+    plan: Plan, query: Query, template: Template, drafts: list[Draft]
+) -> Iterator[tuple[Draft, list[_Found]]]:
+    from ....syntax.languages import Unparsable
+    from ...grep import searches, structure
+
+    for draft in drafts:
+        try:
+            hits = structure.hits_of(draft.file, structure.find(query.pattern, draft.file))
+        except Unparsable as error:
+            raise HashlineError(Code.STALE_ANCHOR, f"{draft.file.name} cannot be searched now: {error}.") from None
+        yield draft, [_Found(hit.line, searches.digest(hit.start), matches) for hit, matches in hits]
+
+
+def _structure_patches(draft: Draft, matches: Sequence[Match], template: Template) -> Iterator[Patch]:
+    """A match inside a group of another is replaced as well, within that group."""
+    source, starts = draft.text.plain(), [match.start for match in matches]
+
+    def outermost(start: int, stop: int, after: int) -> Iterator[int]:
+        for index in range(max(bisect_left(starts, start), after + 1), bisect_left(starts, stop)):
+            if start <= matches[index].start and matches[index].end <= stop:
+                start = matches[index].end
+                yield index
+
+    def rewritten(start: int, stop: int, around: int) -> str:
+        parts = list[str]()
+        for index in outermost(start, stop, around):
+            parts += source[start : matches[index].start].decode(), new_text(index)
+            start = matches[index].end
+        return "".join([*parts, source[start:stop].decode()])
+
+    def new_text(index: int) -> str:
+        return template.filled([rewritten(*matches[index].groups.get(name, (0, 0)), index) for name in template.groups])
+
+    chosen = list(outermost(0, len(source), -1))
+    try:
+        for index, place in zip(chosen, places_of(source, 0, map(starts.__getitem__, chosen)), strict=True):
+            yield Patch(*place, source[starts[index] : matches[index].end], new_text(index))
+    except RecursionError:
+        raise HashlineError(Code.TOO_LARGE, f"the matches in {draft.file.name} nest too deeply.") from None
+
+
+def _by_file(counts: Mapping[str, int], most: int) -> str:
+    names = ", ".join(f"{name} ({count})" for name, count in list(counts.items())[:most])
+    shown = names if len(names) <= 35 * most else names[: 35 * most].rpartition("), ")[0] + ")"
+    rest = len(counts) - (shown.count("), ") + 1)
+    return shown + (f" and {counted(rest, 'more file')}." if rest > 0 else ".")

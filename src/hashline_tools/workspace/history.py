@@ -1,0 +1,167 @@
+"""The session's log of transactions: each goes on record once it is committed, and `undo` takes the last one back."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ..errors import Code, HashlineError, invalid
+from ..ledger.freshness import Event
+from ..ledger.ledger import Trace
+from ..text.encoding import Encoding
+from ..text.lines import Form, Text
+from ..text.undo import Packed, apply_packed, packed_inverse
+from . import memory
+from .host import Target
+from .open_file import OpenFile
+from .transaction import Contents, FileChange, Opaque, Transaction
+from .workspace import Workspace
+
+DEPTH = 100
+
+
+class _Reversal(NamedTuple):
+    """One change's inverse, without the contents that it starts from. Plain values, to be stored."""
+
+    source: tuple[str, str, int | None, int]  # key, name, mode and own directories
+    target: tuple[str, str, int | None, int]
+    left: tuple[bytes, int] | None  # the digest and number of lines that the call left
+    found: bytes | None  # the digest of what it found
+    form: tuple[Any, ...]
+    lines: list[Packed]
+    opaque: tuple[bytes, bool] | None  # the bytes, and whether a link, of what it deleted that was not text
+    trace: Trace
+
+
+class Undo(NamedTuple):
+    id: str
+    summary: str  # of the call that it reverses
+    named: list[str]  # the keys of all the files that the call named
+    transaction: Transaction
+    traces: Mapping[str, Trace]  # by the key of each change's target
+
+
+def can_keep(size: int) -> bool:
+    """Whether the log could hold this many deleted bytes."""
+    return size <= memory.RECORD_BYTES
+
+
+def commit(
+    workspace: Workspace, transaction: Transaction, named: Iterable[str], summary: str, call: bytes = b""
+) -> None:
+    """`named` are the keys of the call's files. Undo on one that was only read must still mean this call."""
+    keys = sorted(
+        {*named, *(target.key for change in transaction.changes for target in (change.source, change.target))}
+    )
+    ledgers = list(map(workspace.ledger, keys))
+    # Before the write, since a deleted file's bytes are read from the file itself.
+    kept = [_opaque_bytes(change) for change in transaction.changes]
+    workspace.commit(transaction)
+    reversals, entry = [], os.urandom(8).hex()
+    for ledger in ledgers:
+        ledger.history.append(entry)
+        if len(ledger.history) > DEPTH:
+            _drop_if_unshared(workspace, ledger.history.pop(0))
+    for change, opaque in zip(transaction.changes, kept, strict=True):
+        workspace.swap_ledgers(change.source.key, change.target.key)
+        trace = workspace.ledger(change.target.key).commit(lines := change.lines, call)
+        inverse, form = change.inverse(), lines.before.form
+        left = (change.after.digest, lines.after.count) if change.after else None
+        found = change.before.digest if change.before else None
+        reversal = _Reversal(
+            _plain(inverse.source),
+            _plain(inverse.target),
+            left,
+            found,
+            (tuple(form.encoding), *form[1:]),
+            packed_inverse(lines),
+            opaque,
+            trace,
+        )
+        reversals.append(tuple(reversal))
+    workspace.memory.remember(f"undo {entry}", (summary, keys, reversals[::-1]))
+
+
+def last_undo(workspace: Workspace, asked: Target) -> Undo:
+    """The inverse of the session's last call on a file, if all its files still hold what it left."""
+    if not (history := workspace.ledger(asked.key).history):
+        raise invalid(f"This session has no edit of {asked.name} to undo.")
+    entry = history[-1]
+    if not (record := workspace.memory.recall(f"undo {entry}")):
+        raise invalid(f"The last edit of {asked.name} is no longer held. Edit it back.")
+    summary, keys, reversals = record
+    for key in keys:
+        workspace.ledger(key)
+    changes, traces = [], {}
+    for reversal in map(_Reversal._make, reversals):
+        changes.append(change := _reversed(workspace, entry, reversal))
+        traces[change.target.key] = reversal.trace
+    return Undo(entry, summary, keys, Transaction(tuple(changes)), traces)
+
+
+def commit_undo(workspace: Workspace, undo: Undo) -> None:
+    workspace.commit(undo.transaction)
+    for change in undo.transaction.changes:
+        workspace.swap_ledgers(change.source.key, change.target.key)
+        ledger = workspace.ledger(change.target.key)
+        ledger.commit_undo(change.lines, undo.traces[change.target.key])
+        ledger.happened(Event.EDITED)
+    for ledger in map(workspace.ledger, undo.named):
+        ledger.history = [entry for entry in ledger.history if entry != undo.id]
+    workspace.memory.remember(f"undo {undo.id}", None)
+
+
+def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> FileChange:
+    source = _target(workspace, *reversal.source)
+    target = source if reversal.target == reversal.source else _target(workspace, *reversal.target)
+    history = workspace.ledger(source.key).history
+    if entry not in history:
+        raise invalid(f"That edit wrote {source.name}, whose history is no longer held. Edit it back.")
+    advice = "Read it and edit it back." if entry == history[-1] else "Undo its later edits first."
+    changed = HashlineError(Code.STALE_VERSION, f"{source.name} has changed since that edit. {advice}")
+    file = _as_it_is(workspace, source, edited=bool(reversal.left and reversal.left[1] and reversal.lines))
+    if (file.contents and (file.contents.digest, file.text.count)) != reversal.left:
+        raise changed
+    if target is not source and _as_it_is(workspace, target).contents:
+        raise HashlineError(Code.STALE_VERSION, f"{target.name} exists again. Rename or delete it first.")
+    form, now = Form(Encoding(*reversal.form[0]), *reversal.form[1:]), file.text.form.encoding
+    lines = apply_packed(file.text, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
+    after: Contents | None = lines.after if reversal.found else None
+    if reversal.opaque:
+        after = Opaque.of(*reversal.opaque)
+    elif isinstance(file.contents, Opaque) and reversal.found:
+        after = file.contents
+    if (after and after.digest) != reversal.found:
+        raise changed if file.contents else invalid(f"{target.name} was too large for undo to keep.")
+    file.catch_up()
+    placed = lines.placed if isinstance(after or file.contents, Text) else ()
+    return FileChange(target, file.contents, after, placed, source if target is not source else None)
+
+
+def _as_it_is(workspace: Workspace, target: Target, edited: bool = False) -> OpenFile:
+    try:
+        return workspace.open(target, whole=True, any_kind=not edited)
+    except HashlineError as error:
+        if error.code is not Code.NOT_FOUND:
+            raise
+    return workspace.holding(target, None)
+
+
+def _target(workspace: Workspace, key: str, name: str, mode: int | None, own_directories: int) -> Target:
+    target = workspace.host.resolve(key, follow=False)
+    target.name, target.mode, target.own_directories = name, mode, own_directories
+    return target
+
+
+def _plain(target: Target) -> tuple[str, str, int | None, int]:
+    return target.key, target.name, target.mode, target.own_directories
+
+
+def _opaque_bytes(change: FileChange) -> tuple[bytes, bool] | None:
+    if isinstance(gone := change.before, Opaque) and not change.after and can_keep(gone.size):
+        return b"".join(gone.chunks()), gone.is_link
+    return None
+
+
+def _drop_if_unshared(workspace: Workspace, entry: str) -> None:
+    if (record := workspace.memory.recall(f"undo {entry}")) and len(record[1]) == 1:
+        workspace.memory.remember(f"undo {entry}", None)
