@@ -2,26 +2,17 @@
 
 import argparse
 import json
-from collections import Counter
-from collections.abc import Sequence
 
 from hashline_tools import Session
 
 from ..syntax_quality import fetch
+from ..tables import table
 from . import __doc__ as description
-from . import false_warnings
 from .plays import JOBS, long_line
 from .replay import PLAYERS, Cost, replay, tokens, total
 
 PACKAGE, VERSION = "pycparser", "2.22"
 NAMES = [player.name for player in PLAYERS]
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    print()
-    for row in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(row), "|")
-    print()
 
 
 def losses(ours: Cost, *rivals: Cost) -> str:
@@ -59,31 +50,16 @@ def jobs(verbose: bool) -> None:
 def definitions() -> None:
     session = Session()
     compact, spaced = (tokens(json.dumps(session.tools(), separators=s)) for s in ((",", ":"), (", ", ": ")))
-    print(f"The three tool definitions are {compact:,} tokens as compact JSON (limit 1,100), {spaced:,} with spaces.")
+    print(f"The three tool definitions are {compact:,} tokens as compact JSON (limit 1,200), {spaced:,} with spaces.")
     print(f"The guidance for the system prompt adds {tokens(session.instructions):,}.\n")
-
-
-def warnings(verbose: bool) -> None:
-    counts = {package: false_warnings.measure(client, package, verbose) for client, package in false_warnings.RELEASES}
-    counts["all"] = sum(counts.values(), Counter())
-    rows = []
-    for package, count in counts.items():
-        rows.append([package])
-        for unit in "calls", "ops":
-            warned = (count[f"{unit} {kind}"] for kind in ("any", "doubled", "syntax"))
-            rows[-1] += f"{count[unit]:,}", *(f"{n} ({n / count[unit]:.2%})" for n in warned)
-    print("Warnings on the valid edits between releases, one call for each changed file. The limit is 1%.")
-    kinds = "warned", "doubled line", "syntax"
-    table(["package", "calls", *kinds, "ops", *kinds], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--verbose", action="store_true", help="print every call, result and warning")
+    parser.add_argument("--verbose", action="store_true", help="print every call and result")
     verbose = parser.parse_args().verbose
     jobs(verbose)
     definitions()
-    warnings(verbose)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,65 @@
+"""Each text file that differs between two successive releases."""
+
+import tarfile
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from hashline_tools.syntax.languages import language_of
+
+from ..syntax_quality import fetch, skipped
+from ..syntax_quality.packages import MAX_BYTES, SKIPPED_FOLDERS
+
+# The content checks and the rule on blocks were tuned on the first set, and never on the second.
+DEVELOPMENT = {
+    ("pip", "psutil"): "5.9.0 5.9.5 6.0.0 7.0.0",
+    ("pip", "pydantic"): "2.8.0 2.9.0 2.10.0",
+    ("pip", "sphinx"): "7.0.0 8.1.3",
+    ("pip", "molecule"): "6.0.0 24.12.0",
+    ("npm", "rxjs"): "7.5.6 7.8.2",
+    ("npm", "react-native"): "0.76.0 0.78.0",
+}
+HELD_OUT = {
+    ("pip", "django"): "4.2 5.0 5.1",
+    ("pip", "psycopg2"): "2.9.5 2.9.10",
+    ("pip", "ansible-lint"): "6.10.0 6.22.0 24.10.0",
+    ("pip", "cfn-lint"): "1.10.0 1.12.0",
+    ("npm", "@capacitor/android"): "5.0.0 7.0.0",
+    ("npm", "@temporalio/core-bridge"): "1.9.0 1.11.0",
+    ("npm", "preact"): "10.15.0 10.25.0",
+    ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
+}
+_OTHER_FILES = (".ini", ".cfg", ".rst", "Makefile")
+
+
+class FileChange(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+
+
+def changes(client: str, package: str, versions: str) -> Iterator[FileChange]:
+    for old, new in pairwise(_files(fetch(client, package, version)) for version in versions.split()):
+        for path in sorted(old.keys() & new.keys()):
+            if old[path] != new[path] and not skipped(new[path]) and not skipped(old[path]):
+                yield FileChange(path, old[path], new[path])
+
+
+def _files(archive: Path) -> dict[str, bytes]:
+    """UTF-8, with LF after every line."""
+    found = {}
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            path = member.name.partition("/")[2]
+            is_wanted = (language_of(path, b"") or path.endswith(_OTHER_FILES)) and not path.endswith(".d.ts")
+            if (
+                is_wanted
+                and member.isfile()
+                and 0 < member.size <= MAX_BYTES
+                and SKIPPED_FOLDERS.isdisjoint(path.split("/"))
+            ):
+                text = tar.extractfile(member).read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+                if "\0" not in text and "\r" not in text:
+                    found[path] = text.removesuffix("\n").encode() + b"\n"
+    return found
