@@ -38,6 +38,7 @@ export async function apply(ctx, { port }) {
     hold(step, path) { gate = { step, path, reached: Promise.withResolvers(), opened: Promise.withResolvers() } },
     reached: () => gate.reached.promise,
     release(outcome) { gate.opened.resolve(outcome) },
+    releaseIn(ms) { setTimeout(gate.opened.resolve, ms) },
     remote(on) { remote = on },
     cancel(id) { agent(id).cancel({ kind: 'user' }) },
     mode(id, mode) { setSandboxMode(agent(id).session, mode) },

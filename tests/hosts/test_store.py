@@ -16,6 +16,8 @@ from hashline_tools import Code, Config, Session
 from hashline_tools.hosts import store
 from hashline_tools.hosts.store import DiskStore
 
+from ..support.workspace import anchor_of, replace
+
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and modes")
 
 
@@ -150,3 +152,31 @@ def test_old_entries_go_even_if_one_cannot(runs: Runs) -> None:
         os.utime(path, (0, 0 if path == stuck else time.time() - store.KEPT_SECONDS - 1))
     store.prune(str(runs.state / "sessions"))
     assert runs.entries() == [stuck]
+
+
+def test_no_text_of_a_file_that_was_only_read_or_searched_is_kept(runs: Runs) -> None:
+    runs.file.write_text("[section]\nTOKEN=hunter2(really)\nother\n")
+    runs.read()
+    runs.session().grep("TOKEN|other")
+    kept = b"".join(path.read_bytes() for path in runs.state.rglob("*") if path.is_file())
+    assert kept and not any(word in kept for word in (b"hunter2", b"section", b"really"))
+
+
+def test_entries_expire_however_little_the_store_is_used(runs: Runs) -> None:
+    runs.read("long ago")
+    old = runs.entries()
+    for path in runs.state.rglob("*"):
+        os.utime(path, (0, time.time() - store.KEPT_SECONDS - 1))
+    runs.read()
+    assert old and not any(path.exists() for path in old)
+
+
+def test_a_large_file_that_keeps_changing_is_followed_from_its_second_change(runs: Runs) -> None:
+    def call(tool: str, **arguments: object) -> str:
+        runs.file.write_text(f"{time.monotonic_ns()}\n" + runs.file.read_text().partition("\n")[2])
+        session = Session(runs.root, Config(read_stream_min_size=1), store=DiskStore("s", pytest.fail, sketch_bytes=0))
+        return session.call(tool, {"file_path": "a.txt", **arguments}).text
+
+    refusal = call("edit", edits=[replace(anchor_of(call("read"), "three"), "THREE")])
+    call("edit", edits=[replace(anchor_of(refusal, "three"), "THREE")])
+    assert runs.file.read_text().endswith("two\nTHREE\n")

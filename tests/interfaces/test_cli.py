@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from importlib.metadata import version
@@ -120,3 +121,75 @@ def test_a_terminal_gets_a_diff_and_none_of_the_files_controls(run, tmp_path, no
         os.close(descriptor)
     assert b"@@ -1,2 +1,2 @@" in shown and rb"\u001b]0;title\u0007\u009b2J\u202e" in shown
     assert (b"\x1b[32m+B\x1b[0m" in shown) == (b"\x1b" in shown) == (not no_color)
+
+
+@pytest.mark.parametrize(
+    "variable", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "QWEN_CODE_AGENT_ID", "OPENCODE_PID"]
+)
+def test_each_agent_has_its_own_session_even_under_another(run, variable):
+    one, two = ({**os.environ, "DSH_SESSION_ID": "outer", variable: name} for name in ("1", "2"))
+    run("edit", "f.txt", "append", stdin="x", env=one)
+    assert "no edit of f.txt to undo" in run("edit", "f.txt", "undo", env=two, status=1)
+    run("edit", "f.txt", "undo", env=one)
+
+
+def test_a_refusal_ends_with_a_command_that_answers_it(run, tmp_path):
+    name, flags = "-it's $here.txt", ["--session", "my own", "--no-syntax-check"]
+    (tmp_path / name).write_text("a\nb\n")
+    anchor = anchor_of(run("read", f"./{name}", *flags), "b")
+    (tmp_path / name).write_text("top\na\nb\n")
+    command = run("edit", f"./{name}", "replace", anchor, *flags, stdin='["x", "y"]', status=1).rpartition(": ")[2]
+    environment = {**os.environ, "PATH": f"{os.path.dirname(HASHLINE)}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(command, shell=True, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    assert (tmp_path / name).read_text() == 'top\na\n["x", "y"]\n'
+
+
+def test_a_bad_anchor_is_refused_before_any_text_is_typed(run, tmp_path):
+    pty = pytest.importorskip("pty")
+    run("read", "f.txt")
+    ours, theirs = pty.openpty()
+    done = subprocess.run(
+        [HASHLINE, "edit", "f.txt", "replace", "2#ZZZ"], cwd=tmp_path, stdin=theirs, capture_output=True, timeout=30
+    )
+    for descriptor in ours, theirs:
+        os.close(descriptor)
+    assert (done.returncode, done.stderr) == (1, b"") and b"never issued" in done.stdout
+
+
+def test_grep_as_fingers_type_it_then_the_file_ops(run, tmp_path):
+    run("edit", "d/g.txt", "create_file", stdin="a.b ab\n")
+    found = run("grep", "-rnw", "a", "f.txt", "d")
+    assert found.endswith("2 matches in 2 files.\n")
+    assert run("grep", "-Fe", "a.b", "-e", "c", "--include", "*.txt").endswith("2 matches in 2 files.\n")
+    run("edit", ".", "replace_hits", re.search(r"id: (\w+)", found)[1], "--new-text", "-")
+    run("edit", "d/g.txt", "rename_file", "h.txt")
+    run("read", "f.txt")
+    run("edit", "f.txt", "delete_file")
+    assert (tmp_path / "h.txt").read_text() == "-.b ab\n" and not (tmp_path / "f.txt").exists()
+    assert (
+        run("grep", "a", "--colour", status=2) == "hashline: grep does not take --colour. See: hashline grep --help\n"
+    )
+
+
+def test_other_characters_work_in_an_ascii_locale(run, tmp_path):
+    (tmp_path / "第一.txt").write_text("中文\n", encoding="utf-8")
+    ascii_locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    call = json.dumps({"pattern": "中", "glob": "第*"})
+    for arguments in ["grep", "中"], ["grep", "中", "第一.txt"], ["call", "grep", call]:
+        assert run(*arguments, env=ascii_locale).startswith("第一.txt:\n1#")
+    run("edit", "第一.txt", "rename_file", "第二.txt", env=ascii_locale)
+    assert (tmp_path / "第二.txt").exists()
+
+
+def test_two_dashes_can_be_text(tmp_path):
+    (tmp_path / "f.txt").write_text("a -- b\n")
+    anchor = run_command(tmp_path, "grep", "-e", "--")[1].splitlines()[1].partition(":")[0]
+    assert run_command(tmp_path, "edit", "f.txt", "replace_text", anchor, "--old-text=--", "--new-text", "---")[0] == 0
+    assert (tmp_path / "f.txt").read_text() == "a --- b\n"
+
+
+def test_no_matches_tells_of_linked_files(tmp_path, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "f.txt").write_text("word\n")
+    (tmp_path / "link").symlink_to(elsewhere)
+    assert "may match: link/f.txt." in run_command(tmp_path, "grep", "word")[1]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -97,3 +98,26 @@ def test_home_and_the_top_are_never_an_implicit_root(tmp_path, at_home):
     environment = {**os.environ, "HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
     status, output, errors = run_command(tmp_path if at_home else tmp_path.anchor, "mcp", env=environment)
     assert (status, output) == (2, "") and "--root" in errors
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_waits_for_the_write_of_another_thread(tmp_path, number):
+    files = [tmp_path / f"{index:03}.txt" for index in range(300)]
+    for path in files:
+        path.write_text("a\n")
+    call = {"name": "edit", "arguments": {"edits": [op("append", file_path=path.name, lines="b") for path in files]}}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with subprocess.Popen([HASHLINE, "mcp"], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        for message in [
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/call", "params": call},
+        ]:
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            server.stdin.flush()
+        while files[0].stat().st_size == 2:
+            assert server.poll() is None
+        server.send_signal(number)
+        server.communicate(timeout=30)
+    assert server.returncode != 0
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"a\nb\n"}

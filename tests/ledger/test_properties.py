@@ -189,7 +189,8 @@ class Trial:
     def away_and_back(self, name):
         """Anchors, which later steps use, last through a rename or a deletion and its reverse."""
         file, rng = self.files[name], self.rng
-        self.read(name)
+        file.loaded()
+        self.learn(self.call("read", file_path=name), name, True)
         op = rng.choice([{"op": "delete_file"}, {"op": "rename_file", "to_file": "new/h.txt"}])
         assert not self.call("edit", file_path=name, edits=[op]).is_error and not file.path.exists()
         back = (

@@ -5,9 +5,11 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 from hashline_tools import Config, Session
 from hashline_tools.hosts import commit
+from hashline_tools.hosts.store import DiskStore
 from hashline_tools.workspace.host import Target
 
 HASHLINE = str(Path(sys.executable).with_name("hashline"))
@@ -57,6 +59,13 @@ class Workspace:
         self.root, self.name = root, name
         self.session = Session(root, Config(**settings))
         self.write(data)
+
+    def stored(self):
+        """From now on each call is a new session over one store, as on the command line."""
+        root, config = self.root, self.session.config
+        self.session = SimpleNamespace(
+            call=lambda *call: Session(root, config, store=DiskStore("s", print)).call(*call)
+        )
 
     def write(self, data, name=None):
         path = self.root / (name or self.name)

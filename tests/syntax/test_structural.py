@@ -33,7 +33,10 @@ def hits(path, pattern, source):
     found = find(language_of(path, b""), pattern, data)
     assert not found or (required_word(pattern) or "") in source
     return [
-        (data[start:end].decode(), {name: data[a:b].decode() for name, (a, b) in groups.items()})
+        (
+            data[start:end].decode(),
+            {name: data[a:b].decode() for name, (a, b) in groups.items() if "UNNAMED" not in name},
+        )
         for start, end, groups in found
     ]
 

@@ -61,7 +61,7 @@ def test_alignment_follows_the_rule(monkeypatch, margin):
             new[at : at + rng.randrange(4)] = source[start : start + rng.randrange(6)]
         texts = [text.text_of(text.terminated(lines, rng.choice([b"\n", b"\r\n"]))) for lines in (old, new)]
         runs = survivors.surviving(*texts, is_config=True)
-        stand_in = sketch.stand_in(sketch.sketch_of(texts[0]), texts[1])
+        stand_in = sketch.stand_in(sketch.sketch_of(texts[0], []), texts[1])
         assert survivors.surviving(stand_in, texts[1], is_config=True) == runs, (old, new)
         found = {here + step: there + step for there, here, length in runs for step in range(length)}
         assert found == plain.survivors(old, new), (old, new)

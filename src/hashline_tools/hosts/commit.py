@@ -22,7 +22,7 @@ def commit(transaction: Transaction, cancel: Cancel, writer: Writer | None = Non
             if not change.before:
                 _make_parents(change.target)
         if len(changes) > 1 or not _commit_alone(changes[0], cancel, writer):
-            _commit_journalled(changes, cancel, writer)
+            _commit_journalled(changes, transaction.call, cancel, writer)
     finally:
         for change in reversed(changes):
             _prune_parents(change.target)
@@ -53,7 +53,7 @@ def _commit_alone(change: FileChange, cancel: Cancel, writer: Writer | None) -> 
     return False
 
 
-def _commit_journalled(changes: Sequence[FileChange], cancel: Cancel, writer: Writer | None) -> None:
+def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cancel, writer: Writer | None) -> None:
     # All callers lock in one order, so none can deadlock.
     first, *others = sorted((change.target for change in changes), key=lambda target: target.key)
     files = [target.key for target in (first, *others)]
@@ -81,7 +81,7 @@ def _commit_journalled(changes: Sequence[FileChange], cancel: Cancel, writer: Wr
         tidying.callback(leader.remove)
         tidying.callback(_remove_followers, files, leader)
         leader.start_journalling()
-        journal.save(Journal(files, journal.steps_of(changes)), leader)
+        journal.save(Journal(files, journal.steps_of(changes), call=call), leader)
         for target in others:
             stages[target.key] = _join(target, leader, cancel)
         for change in changes:

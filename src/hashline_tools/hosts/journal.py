@@ -28,6 +28,7 @@ class Journal(NamedTuple):
     files: Sequence[str]  # each has a stage
     steps: Sequence[Step]  # to be made, in order
     is_reversal: bool = False
+    call: bytes = b""
 
 
 class UnknownVersion(Exception):
@@ -50,7 +51,7 @@ def save(journal: Journal, leader: Stage) -> None:
         for path, before, after in journal.steps
     ]
     record = {"version": VERSION, "files": [*relative.values()], "steps": steps, "reversal": journal.is_reversal}
-    leader.note(NEXT_JOURNAL, json.dumps(record).encode())
+    leader.note(NEXT_JOURNAL, json.dumps({**record, "call": journal.call.hex()}).encode())
     os.replace(leader.path_of(NEXT_JOURNAL), leader.path_of(JOURNAL))
 
 
@@ -68,7 +69,9 @@ def load(leader: Stage) -> Journal | None:
             Step(absolute(step["file"]), *(step[side] and bytes.fromhex(step[side]) for side in ("before", "after")))
             for step in record["steps"]
         ]
-        return Journal(list(map(absolute, record["files"])), steps, bool(record["reversal"]))
+        return Journal(
+            list(map(absolute, record["files"])), steps, bool(record["reversal"]), bytes.fromhex(record["call"])
+        )
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
 

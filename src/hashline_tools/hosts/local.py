@@ -25,6 +25,7 @@ class LocalHost:
         """Relative paths start at `directory`. Both are real paths; with no `root` nothing is confined."""
         self.directory = directory
         self.root = root
+        self.is_confined = root is not None
         self.cancel = cancel or Cancel()
 
     def resolve(self, path: str, follow: bool = True) -> Target:

@@ -92,7 +92,8 @@ def _complete(record: Journal, leader: Stage, host: Host, writer: Writer | None)
     for directory in {os.path.dirname(step.path) for step, _ in pending}:
         writes.sync_directory(directory)
     outcome = "taken back" if record.is_reversal else "completed"
-    return Recovery(f"An edit of {_names(host, record.files)} was interrupted, and has now been {outcome}.", True)
+    message = f"An edit of {_names(host, record.files)} was interrupted, and has now been {outcome}."
+    return Recovery(message, True, record.call)
 
 
 def _stage_of(step: Step, leader: Stage) -> Stage | None:

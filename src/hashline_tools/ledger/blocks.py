@@ -2,24 +2,31 @@
 
 A line's ancestors are the less-indented lines above that enclose it, and in a config file its `[header]`.
 Of the lines that survive, it must have the same ancestors before and after. Only those above its run can differ.
+A head that was rewritten counts as surviving by its name, so a new signature does not hide which function it is.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from ..text.lines import Text
 from ..text.splice import Run
 
 HEADER = rb"\[[^\n]*\][ \t]*(?:[#;][^\n]*)?$"
+# What a line such as `def f(`, `public int f(`, `func (r R) f(` or `const f = async (` defines.
+NAME = (
+    rb"[ \t]*+(?!(?:(?:el)?if|else|for|while|switch|catch|return|with|await|new)\b)"
+    rb"(?:func \([^()\n]*+\) |[\w \t<>,.:*&~@?\[\]]{0,200}?)"
+    rb"(?<![\w.@])(\w++)(?:<[^(\n]*>)?(?: ?[:=] ?(?:async )?(?:function)?)? ?\("
+)
 COMMENT_STARTS = b"#/*;"
 # These go on with the statement above in their own column, as `) -> None:` does with `def f(`.
 CONTINUATIONS = b")]{}"
 LIST_ITEM = b"-"
 
 _HEADER_DEPTH = -1
-_INDENT_BYTES = 512
+_HEAD_BYTES = 512
 
 Open = list[tuple[int, int]]  # the depth and line of each open block's head, outermost first
 
@@ -31,24 +38,26 @@ class Nesting:
         has_headers = is_config and any(re.search(rb"(?:^|[\r\n])\[", block) for block in text.blocks)
         self._outermost = _HEADER_DEPTH if has_headers else 0
 
-    def depth(self, line: int) -> tuple[int | None, bool]:
-        """None for a blank line; and whether the line can head a block, as a comment cannot."""
-        head = self._text.raw(line, line + 1)[0][:_INDENT_BYTES]
-        if not (code := head.lstrip()):
-            return None, False
+    def depth(self, line: int) -> int | None:
+        """None for a blank line or a comment, which go with the line below."""
+        head = self._text.raw(line, line + 1)[0][:_HEAD_BYTES]
+        if not (code := head.lstrip()) or code[0] in COMMENT_STARTS:
+            return None
         if self._outermost and head[0] == 91 and re.match(HEADER, head.removesuffix(b"\r")):
-            return _HEADER_DEPTH, True
-        indent = len(head[: len(head) - len(code)].expandtabs())
-        return 2 * indent + (code[0] in self._continuations), code[0] not in COMMENT_STARTS
+            return _HEADER_DEPTH
+        return 2 * len(head[: len(head) - len(code)].expandtabs()) + (code[0] in self._continuations)
+
+    def name(self, line: int) -> bytes | None:
+        found = re.match(NAME, self._text.raw(line, line + 1)[0][:_HEAD_BYTES])
+        return found[1] if found else None
 
     def open_above(self, lines: Iterable[int]) -> Iterator[Open]:
         """For each of the sorted `lines`. No line of the file is visited twice."""
         heads, done = Open(), 0
         for line in lines:
-            found, limit = Open(), 2 * 8 * _INDENT_BYTES
+            found, limit = Open(), 2 * 8 * _HEAD_BYTES
             for above in range(line - 1, done - 1, -1):
-                depth, can_head = self.depth(above)
-                if can_head and depth is not None and depth < limit:
+                if (depth := self.depth(above)) is not None and depth < limit and not self._only_closes(above, depth):
                     found.append((limit := depth, above))
                     if limit == self._outermost:
                         break
@@ -58,9 +67,37 @@ class Nesting:
     def heads_of(self, lines: Sequence[int]) -> Iterator[int]:
         """For each of the sorted `lines` that lies in a block: the line that heads it, and the definition around."""
         for line, heads in zip(lines, self.open_above(lines), strict=True):
-            depth = self.depth(line)[0]
+            depth = self.depth(line)
             telling = [at for level, at in heads if (depth is None or level < depth) and (level < 0 or not level % 2)]
             yield from {*telling[:2], *telling[-1:]}
+
+    def named_heads(self, runs: Iterable[tuple[int, int]]) -> set[tuple[int, bytes]]:
+        """The depth and name of each line outside `runs`, given as start and length, that may head a block."""
+        found, start = set(), 0
+        for stop, length in [*runs, (self._text.count, 0)]:
+            for line in range(start, stop):
+                if (depth := self.depth(line)) is not None and (name := self.name(line)) and self._opens(line, depth):
+                    found.add((depth, name))
+            start = stop + length
+        return found
+
+    def inside(self, start: int, length: int, level: int) -> int:
+        """How many lines from `start` lie in the block of that depth which is open there."""
+        inside = 0
+        for offset in range(length):
+            if (depth := self.depth(start + offset)) is not None:
+                if depth <= level:
+                    break
+                inside = offset + 1
+        return inside
+
+    def _only_closes(self, line: int, depth: int) -> bool:
+        """Such a line heads nothing itself, unlike `} else {` or a list's item."""
+        return depth > 0 and depth % 2 == 1 and self._text.raw(line, line + 1)[0][:_HEAD_BYTES].lstrip()[0] in b")]{"
+
+    def _opens(self, line: int, depth: int) -> bool:
+        below = (self.depth(at) for at in range(line + 1, self._text.count))
+        return next((each for each in below if each is not None), depth) > depth
 
 
 def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bool) -> list[Run]:
@@ -68,33 +105,29 @@ def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bo
     runs = [run for run in runs if run[2] > 0]
     by_old, before, after = sorted(runs), Nesting(old, is_config), Nesting(new, is_config)
     olds, news = list(map(itemgetter(0), by_old)), list(map(itemgetter(1), runs))
+    rewritten: list[set[tuple[int, bytes]]] = []  # worked out only if needed
 
-    def successor(line: int) -> int | None:
+    def by_name(nesting: Nesting, depth: int, line: int) -> Hashable:
+        if not (name := nesting.name(line)):
+            return None
+        if not rewritten:
+            rewritten.append(before.named_heads(map(itemgetter(0, 2), by_old)))
+            rewritten[0] &= after.named_heads(map(itemgetter(1, 2), runs))
+        return name if (depth, name) in rewritten[0] else None
+
+    def old_head(depth: int, line: int) -> Hashable:
         first, now, length = by_old[bisect_right(olds, line) - 1]
-        return now + line - first if first <= line < first + length else None
+        return now + line - first if first <= line < first + length else by_name(before, depth, line)
 
-    def has_survived(line: int) -> bool:
+    def new_head(depth: int, line: int) -> Hashable:
         _, first, length = runs[bisect_right(news, line) - 1]
-        return first <= line < first + length
+        return line if first <= line < first + length else by_name(after, depth, line)
 
     open_before, kept = dict(zip(olds, before.open_above(olds), strict=True)), []
     for (old_line, new_line, length), heads in zip(runs, after.open_above(news), strict=True):
-        was = {(depth, now) for depth, line in open_before[old_line] if (now := successor(line)) is not None}
-        cut = 0
-        if differing := was.symmetric_difference(head for head in heads if has_survived(head[1])):
-            cut = _inside(after, new_line, length, min(differing)[0])
+        was = {(head[0], old_head(*head)) for head in open_before[old_line]}
+        differing = [depth for depth, who in was ^ {(head[0], new_head(*head)) for head in heads} if who is not None]
+        cut = after.inside(new_line, length, min(differing)) if differing else 0
         if cut < length:
             kept.append((old_line + cut, new_line + cut, length - cut))
     return kept
-
-
-def _inside(nesting: Nesting, start: int, length: int, level: int) -> int:
-    """How many lines from `start` lie in the block of that depth which is open there."""
-    inside = 0
-    for offset in range(length):
-        depth, can_head = nesting.depth(start + offset)
-        if depth is not None and depth > level:
-            inside = offset + 1
-        elif can_head:
-            break
-    return inside

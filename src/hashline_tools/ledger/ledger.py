@@ -98,9 +98,7 @@ class Ledger:
         self.own.record(before, change, self.identity, date)
         self.hold(change.after)
         if call:
-            self.applied[call] = date, self.digest, before.next_id, self.identity.next_id
-            if len(self.applied) > CALLS_KEPT:
-                del self.applied[next(iter(self.applied))]
+            self.note_applied(call, date, (before.next_id, self.identity.next_id))
         moved, gone = {(splice.origin, len(splice.lines)) for splice, _ in change.placed}, []
         for (line, stop, *_), _ in change.placed:
             for first, end in before.pieces(line, stop) if (line, stop - line) not in moved else ():
@@ -123,10 +121,16 @@ class Ledger:
         self.applied = {call: effect for call, effect in self.applied.items() if effect[0] != undone}
         self.hold(change.after)
 
-    def repeats(self, call: bytes) -> int:
+    def note_applied(self, call: bytes, date: int, written: Span = (0, 0)) -> None:
+        self.applied[call] = date, self.digest, *written
+        if len(self.applied) > CALLS_KEPT:
+            del self.applied[next(iter(self.applied))]
+
+    def repeats(self, call: bytes, has_anchors: bool) -> int:
         """When that call was applied, if the file still holds what it left and has not been read since; else 0."""
         date, digest, first, stop = self.applied.get(call, (0, b"", 0, 0))
-        if first == stop or digest == self.digest:
+        # A call that wrote no line left nothing to look for. Only its anchors can tell that it means the same lines.
+        if (first == stop and has_anchors) or digest == self.digest:
             return date
         written = Marks()
         written.set([(first, stop)], 1)
@@ -158,7 +162,7 @@ class Ledger:
             (identity.starts, identity.firsts, identity.next_id, identity.replacements),
             (self.issued.shelves, self.issued.weight),
             [(marks.bounds, marks.values) for marks in self._marks],
-            list(map(tuple, self.own.arrivals)),
+            [arrival.dump() for arrival in self.own.arrivals],
         )
 
     @classmethod
@@ -172,7 +176,7 @@ class Ledger:
         ledger.issued.shelves, ledger.issued.weight = issued
         for marks, held in zip(ledger._marks, all_marks, strict=True):
             marks.bounds, marks.values = held
-        ledger.own.arrivals = list(map(Arrival._make, arrivals))
+        ledger.own.arrivals = list(map(Arrival.restore, arrivals))
         return ledger
 
     @property

@@ -53,6 +53,9 @@ class Unseen:
         ]
         return merged(stretch[:2] for stretch in found)
 
+    def everywhere(self, identity: Identity) -> list[Span]:
+        return merged(stretch[:2] for marks in self.marks for stretch in identity.marked(marks, 0, identity.count))
+
     def anywhere(self, identity: Identity) -> bool:
         return any(next(identity.marked(marks, 0, identity.count), None) for marks in self.marks)
 

@@ -1,12 +1,15 @@
 """Structural search: the matches of an ast-grep pattern, such as `connect($HOST, $PORT)`."""
 
 import re
+from collections import Counter
+from itertools import count
 from typing import NamedTuple
 
 from .records import Language
 
 # `$NAME` is one node and `$$$NAME` any number. A name that starts with `_` captures nothing.
 VARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*+)?|\$\$?[A-Z_][A-Z0-9_]*+(?![a-z])"
+_PART = r"\w+|[*?&]"
 
 
 class BadPattern(Exception):
@@ -17,7 +20,10 @@ class Match(NamedTuple):
     start: int
     end: int
     groups: dict[str, tuple[int, int]]
-    """The span of each variable, by its name without dollars. One that took nothing has an empty span."""
+    """The span of each variable, by its name without dollars. One that took nothing has an empty span.
+
+    Those that capture nothing are here as `UNNAMED_0` and so on.
+    """
 
 
 def find(language: Language, pattern: str, source: bytes) -> list[Match]:
@@ -26,7 +32,28 @@ def find(language: Language, pattern: str, source: bytes) -> list[Match]:
         raise BadPattern(f"{language.name} has no structural search. Use a regex.")
     from .grammars import patterns
 
-    return patterns.find(language, pattern.encode(errors="replace").decode().strip(), source)
+    return patterns.find(language, _capturing_all(pattern).encode(errors="replace").decode().strip(), source)
+
+
+def unnamed_parts(pattern: str, match: Match, source: bytes) -> list[str]:
+    """What a match holds besides its pattern and groups. ast-grep passes over an `else`, an `async` or a comment."""
+
+    def text_of(variable: re.Match[str]) -> str:
+        start, end = match.groups.get(variable[0].lstrip("$"), (0, 0))
+        return f" {source[start:end].decode(errors='replace')} "
+
+    named = Counter(re.findall(_PART, re.sub(VARIABLE, text_of, _capturing_all(pattern))))
+    return list(Counter(re.findall(_PART, source[match.start : match.end].decode(errors="replace"))) - named)
+
+
+def _capturing_all(pattern: str) -> str:
+    numbers = count()
+
+    def with_name(variable: re.Match[str]) -> str:
+        name = variable[0].lstrip("$")
+        return variable[0] if name[:1] not in ("", "_") else f"{variable[0].removesuffix(name)}UNNAMED_{next(numbers)}"
+
+    return re.sub(VARIABLE, with_name, pattern)
 
 
 def required_word(pattern: str) -> str | None:

@@ -68,6 +68,7 @@ class Hints(NamedTuple):
     is_python: bool = False
     earlier_guess: Encoding | None = None
     is_confirmed: Callable[[str], bool] = lambda guess: False
+    must_declare: bool = False  # its format is UTF-8 unless it says otherwise
 
     def for_ascii(self, head: bytes) -> Encoding:
         stated = self._stated(head)

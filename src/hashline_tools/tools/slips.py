@@ -75,6 +75,12 @@ def normalised(given: Mapping[Any, Any], fields: Mapping[str, Field]) -> Normali
     return Normalised(values, unknown)
 
 
+def stray_zeros(given: Mapping[Any, Any], fields: Mapping[str, Field]) -> dict[Any, Any]:
+    """Under a key that no schema has, 0 was not filled in: it may well be a line's number."""
+    zeros = [key for key, value in given.items() if type(value) is int and not value and not field_for(key, fields)]
+    return {key: 0 for key in zeros if not re.fullmatch(_REMARKS, _snake_case(key))}
+
+
 def parsed(kind: type[A], arguments: object) -> A:
     values, unknown = normalised(unwrapped(arguments), kind.fields)
     if unknown:

@@ -10,10 +10,9 @@ class Wording:
     offers_confirm = True
 
     def edit(self, path: str, op: Mapping[str, object]) -> str:
-        """It follows "send"."""
         import json
 
-        return 'in "edits": ' + json.dumps(op, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(op, ensure_ascii=False, separators=(",", ":"))
 
     def read(self, path: str, **options: object) -> str:
         """It follows "read"."""

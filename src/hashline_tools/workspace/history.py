@@ -45,9 +45,7 @@ def can_keep(size: int) -> bool:
     return size <= memory.RECORD_BYTES
 
 
-def commit(
-    workspace: Workspace, transaction: Transaction, named: Iterable[str], summary: str, call: bytes = b""
-) -> None:
+def commit(workspace: Workspace, transaction: Transaction, named: Iterable[str], summary: str) -> None:
     """`named` are the keys of the call's files. Undo on one that was only read must still mean this call."""
     keys = sorted(
         {*named, *(target.key for change in transaction.changes for target in (change.source, change.target))}
@@ -63,7 +61,10 @@ def commit(
             _drop_if_unshared(workspace, ledger.history.pop(0))
     for change, opaque in zip(transaction.changes, kept, strict=True):
         workspace.swap_ledgers(change.source.key, change.target.key)
-        trace = workspace.ledger(change.target.key).commit(lines := change.lines, call)
+        ledger = workspace.ledger(change.target.key)
+        if change.renamed_from or not (change.before and change.after):
+            ledger.applied.clear()  # what earlier calls left is not under this name
+        trace = ledger.commit(lines := change.lines, transaction.call)
         inverse, form = change.inverse(), lines.before.form
         left = (change.after.digest, lines.after.count) if change.after else None
         found = change.before.digest if change.before else None

@@ -44,6 +44,7 @@ class Recovery(NamedTuple):
 
     message: str
     is_whole: bool
+    completed_call: bytes = b""  # its fingerprint
 
 
 class Conflict(Exception):
@@ -89,6 +90,7 @@ class Host(Protocol):
 
     cancel: Cancel
     directory: str  # where relative paths, and ripgrep, start
+    is_confined: bool  # whether some paths are out of bounds for reading
     manages_files: bool  # whether it can create, rename and delete them
 
     def resolve(self, path: str, follow: bool = True) -> Target:

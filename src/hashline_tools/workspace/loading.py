@@ -64,6 +64,9 @@ class Loader:
             if ledger.text and self._still_holds(hints):
                 return ledger.text
             hints = self._with_remembered(hints)
+        elif (known := ledger.encoding) and known.basis == "known" and not known.wide and not hints.must_declare:
+            # A change that leaves the file all ASCII says nothing against what was known.
+            hints = self._with_remembered(hints) if known.name != "utf-8" and data.isascii() else hints
         with self._named():
             return text_of(data, hints, digest)
 

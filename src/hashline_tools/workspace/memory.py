@@ -109,7 +109,8 @@ class Memory:
             if ledger.text and 0 < ledger.text.size <= most:
                 from ..ledger.sketch import sketch_of
 
-                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text)))
+                _, earlier = store.load("sketch", key) or (None, [])
+                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text, earlier)))
             else:
                 store.save("sketch", key, None)
         store.save("ledger", key, ledger.dump())

@@ -53,6 +53,7 @@ class Transaction(NamedTuple):
     """Destinations come before sources, so that no text is ever missing from all the files."""
 
     changes: tuple[FileChange, ...]
+    call: bytes = b""  # the fingerprint by which a resend of it is known
 
     def inverse(self) -> "Transaction":
         return Transaction(tuple(change.inverse() for change in reversed(self.changes)))

@@ -103,9 +103,9 @@ class Workspace:
 
     def hints(self, target: Target, named: Encoding | None, head: bytes) -> Hints:
         language: Language | None = language_of(target.key, head[:256])
-        covered = self.config.encoding and not (language and language.always_utf8)
-        project = encodings.named(self.config.encoding or "") if covered else None
-        return Hints(named, project, bool(language and language.name == "Python"), None, self._is_confirmed)
+        must_declare, is_python = (language.always_utf8, language.name == "Python") if language else (False, False)
+        project = encodings.named(self.config.encoding) if self.config.encoding and not must_declare else None
+        return Hints(named, project, is_python, None, self._is_confirmed, must_declare)
 
     def confirm_guess(self, name: str) -> None:
         """It holds from now on for the session's other files with the same guess."""

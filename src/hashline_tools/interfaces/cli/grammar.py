@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Container, Mapping
+from operator import methodcaller
 from typing import Any, NoReturn
 
 from ... import __version__
@@ -45,11 +46,12 @@ examples:
 
 _TEXT_FLAGS = ("--old-text", "--new-text", "--before", "--after", "--regexp", "-e")
 _SHORT_FLAGS = {"ignore_case": ["-i"], "literal": ["-F"], "context": ["-C", "-A", "-B"]}
+_text = methodcaller("removeprefix", "\0")  # see `_with_text_attached`
 _BY_TYPE: dict[str, dict[str, Any]] = {
     "boolean": {"action": "store_true", "default": None},
     "integer": {"type": int, "metavar": "N"},
-    "string": {"metavar": "TEXT"},
-    "array": {"action": "append", "metavar": "TEXT"},
+    "string": {"metavar": "TEXT", "type": _text},
+    "array": {"action": "append", "metavar": "TEXT", "type": _text},
 }
 
 
@@ -69,8 +71,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
         if name in argv:
             add_arguments(command)
             _add_common(command, ["encoding"] if name == "read" else ())
+    argv = _with_text_attached(argv)
     end = argv.index("--") if "--" in argv and "grep" in argv else len(argv)
-    arguments, extra = parser.parse_known_args(_with_text_attached(argv[:end]))
+    arguments, extra = parser.parse_known_args(argv[:end])
     # argparse drops a positional that comes after a flag, as in `grep load -i src`.
     if unknown := [word for word in extra if word.startswith("-") or not hasattr(arguments, "words")]:
         raise UsageError(f"{arguments.command} does not take {unknown[0]}. See: hashline {arguments.command} --help")
@@ -80,14 +83,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def _with_text_attached(argv: list[str]) -> list[str]:
-    """`--new-text -x` as `--new-text=-x`: file content may look like a flag."""
-    words = iter(argv)
-    return [
-        f"{'--regexp' if word == '-e' else word}={text}"
-        if word in _TEXT_FLAGS and (text := next(words, None)) is not None
-        else word
-        for word in words
-    ]
+    """File content may look like a flag, or be the `--` that argparse drops. So it follows `=` and a NUL."""
+    words, attached = iter(argv), list[str]()
+    for word in words:
+        flag, equals, text = word.partition("=") if word.startswith("--") else (word, "", "")
+        if word == "--":
+            return [*attached, word, *words]
+        if flag in _TEXT_FLAGS and (value := text if equals else next(words, None)) is not None:
+            word = f"{'--regexp' if flag == '-e' else flag}=\0{value}"
+        attached.append(word)
+    return attached
 
 
 class _Parser(argparse.ArgumentParser):
@@ -134,7 +139,9 @@ def _grep(parser: argparse.ArgumentParser) -> None:
         "  hashline grep --structural 'connect($HOST, $PORT)'"
     )
     parser.add_argument("words", metavar="PATTERN PATH", nargs="*")
-    parser.add_argument("-e", "--regexp", metavar="PATTERN", action="append", help="repeat for any of several")
+    parser.add_argument(
+        "-e", "--regexp", metavar="PATTERN", action="append", type=_text, help="repeat for any of several"
+    )
     parser.add_argument("-w", "--word-regexp", dest="word", action="store_true", help="only whole words")
     parser.add_argument("-g", "--glob", "--include", dest="globs", metavar="GLOB", action="append", help="e.g. *.py")
     _add_field_flags(parser, tool_named("grep").arguments.fields, "pattern", "path", "glob", short=True)

@@ -15,7 +15,7 @@ class CommandWording(Wording):
         fields = dict(op)
         path, name = str(fields.pop("file_path", path)), str(fields.pop("op"))
         place = "..".join(str(fields.pop(key)) for key in ("id", "pos", "end") if key in fields)
-        return "this: " + self._command("edit", path, [name, place], fields)
+        return self._command("edit", path, [name, place], fields)
 
     def read(self, path: str, **options: object) -> str:
         return f"with `{self._command('read', path, [], options)}`"

@@ -18,10 +18,11 @@ Ask = Callable[[Message, Sequence[Block]], tuple[Message, bytes]]
 # DSH takes the new contents as one JavaScript string.
 WRITE_BYTES = 500 << 20
 _FILES_FETCHED = 50
-_HIT_PATH = re.compile(rb"^(?:\.[/\\])?([^\0\n]+)\0\d+:", re.MULTILINE)
+_HIT_PATH = re.compile(rb"^(?:\.[/\\])?([^\0\n]+)\0\d+\x1f", re.MULTILINE)
 
 
 class DshHost:
+    is_confined = False
     manages_files = False
 
     def __init__(self, ask: Ask, cancel: Cancel, directory: str | None, local: bool, found: dict[str, Message]) -> None:

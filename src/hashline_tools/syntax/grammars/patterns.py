@@ -34,7 +34,7 @@ def _find(language: Language, pattern: str, source: bytes) -> list[Match]:
             "Close its brackets and give a definition its body. $NAME stands for one node "
             "and $$$NAME for several, as in f($A, $$$REST)."
         )
-    names = {name for variable in re.findall(VARIABLE, pattern) if (name := variable.lstrip("$")) and name[0] != "_"}
+    names = {variable.lstrip("$") for variable in re.findall(VARIABLE, pattern)}
     found = {}
     for node in nodes:
         start, end = tree.tight_span(node)

@@ -8,8 +8,10 @@ from ...errors import HashlineError, invalid, quoted
 from ...ledger import anchors
 from ...syntax.languages import language_of
 from ..arguments import BOOLEAN, PATH, Arguments, Field, Kind, defaulting, from_json, list_of, required
-from ..slips import OTHER_OPS, field_for, normalised, unwrapped
-from .op import LINES, OPS, Garbled, Op, lines_in_json, split_range
+from ..slips import OTHER_OPS, field_for, normalised, stray_zeros, unwrapped
+from .op import OPS, Garbled, Op, lines_in_json, split_range
+
+_OF_LINES = ("lines", "before", "after")
 
 
 def _listed_ops(name: str, value: object) -> Sequence[object]:
@@ -81,6 +83,7 @@ def _op(number: int, edit: object, call: EditArguments, unknown: list[UnknownKey
         given = dict(unwrapped(from_json(edit, "The op") if isinstance(edit, str) and edit[:1] == "{" else edit))
         kind = _kind(given)
         values, others = normalised(given, kind.fields)
+        others |= stray_zeros(given, every_field()) if 0 in given.values() else {}
         if path := PATH.parse("file_path", values["file_path"]) if "file_path" in values else call.file_path:
             values["file_path"] = path
         _check_fields(kind, values, others)
@@ -125,7 +128,7 @@ def _check_fields(kind: type[Op], values: Mapping[str, object], others: Mapping[
 
 def _read_spelled_arrays(kind: type[Op], values: dict[str, Any], path: str) -> None:
     for name, value in values.items():
-        if isinstance(value, str) and value.startswith("[") and kind.fields[name].kind is LINES:
+        if isinstance(value, str) and value.startswith("[") and name in _OF_LINES:
             language = language_of(path, b"")
             values[name] = lines_in_json(name, value, bool(language and language.is_data)) or value
 

@@ -44,7 +44,7 @@ def never_issued(problems: Problems, file: OpenFile, anchor: Anchor) -> None:
     if fits and (earlier := [old for old, now in _bearing(file, anchor.letters) if now == line]):
         why = f". Do not renumber anchors: {earlier[0].name} follows its line."
     line = min(line, count - 1)
-    problems.add(Code.STALE_ANCHOR, f"{anchor.name} was never issued in this session{why}", file, [(line, line + 1)])
+    problems.add(Code.STALE_ANCHOR, f"{anchor.name} was never issued for this file{why}", file, [(line, line + 1)])
 
 
 def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> int:

@@ -62,7 +62,7 @@ class Draft:
         self.confirms_guess = False
         self._problems = problems
         self._rewrites: list[Step] = []
-        self._form = self.text.form
+        self._drops_final_newline = False
 
     @property
     def is_written(self) -> bool:
@@ -108,8 +108,7 @@ class Draft:
                 self.rely_on_encoding("a change inside a non-ASCII line")
             splice, drops_final_newline = substring.rewritten(self.text, start, stop, patches)
             self._rewrites.append(Step(op, start, stop, [splice]))
-            if drops_final_newline:
-                self._form = self._form._replace(absent_ending=self._form.newline)
+            self._drops_final_newline |= drops_final_newline
 
     def take_lines(self, start: int, stop: int) -> list[bytes] | None:
         """The lines with the patches that lie inside them, which go along. None if there are no such patches."""
@@ -143,7 +142,9 @@ class Draft:
         placed: Sequence[tuple[Splice, int]] = ()
         after = before or self.text
         if self.steps:
-            form = self._form
+            form = self.text.form
+            if self._drops_final_newline:
+                form = form._replace(absent_ending=form.newline)
             if self.confirms_guess:
                 form = form._replace(encoding=Encoding(form.encoding.name))
             try:
@@ -162,6 +163,8 @@ class Draft:
 
     def _ordered(self) -> list[Step]:
         """File order. In one gap, call order, except that what leans up comes before what leans down."""
+        if not self.text.count:
+            return sorted(self.steps, key=lambda step: ((Lean.UP, None, Lean.DOWN).index(step.lean), step.op))
         first_down: dict[int, int] = {}
         for step in self.steps:
             if step.lean is Lean.DOWN:

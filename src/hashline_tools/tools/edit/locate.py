@@ -1,6 +1,7 @@
 """From anchors to lines, or to the reason why not."""
 
 import re
+from collections.abc import Hashable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Locator:
         self.aims: list[Span] = []  # the lines that the call points at, right or wrong
         self.used: list[Anchor] = []
         self.line_ids: list[int] = []
+        self.matched: list[int] = []  # the lines that ops without anchors found
         self.recovered: list[tuple[Anchor, int]] = []
         self.never_issued: set[Anchor] = set()
         self._problems = problems
@@ -82,6 +84,11 @@ class Locator:
         self._check_text(pos, start, stop)
         self._check_text(end, stop - 1, stop)
         return start, stop
+
+    @property
+    def binding(self) -> Hashable:
+        """For `confirm`, which must find those very lines."""
+        return "matched", self.file.target.key, *map(self.file.ledger.identity.id_at, self.matched)
 
     def _spot(self, anchor: Anchor) -> Spot:
         file, ledger = self.file, self.file.ledger

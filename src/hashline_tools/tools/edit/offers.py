@@ -21,7 +21,8 @@ def make(plan: Plan, call: EditCall) -> str:
     holder = min(plan.drafts)
     arguments = {"file_path": call.file_path, "edits": [op.as_sent() for op in call.ops if isinstance(op, Op)]}
     # An id binds lines, so a read that retires their anchors in between does no harm.
-    waived = list({RETIRED, *plan.problems.waived, *(problem.doubt for problem in plan.problems)})
+    bindings = (draft.find.binding for draft in plan.drafts.values() if draft.find.matched)
+    waived = list({RETIRED, *plan.problems.waived, *(problem.doubt for problem in plan.problems), *bindings})
     workspace.memory.remember(f"confirm {name}", (holder, workspace.host.directory, arguments, waived))
     offers = workspace.ledger(holder).offers
     offers[name] = plan.by_lines(call)

@@ -32,7 +32,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
         warnings += for_change(draft.file, change, workspace.config)
     if call.dry_run:
         return result.previewed(workspace, transaction.changes, notes, warnings)
-    history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], _summary(call), plan.fingerprint)
+    history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], _summary(call))
     outcomes = []
     for draft, change in zip(drafts, transaction.changes, strict=True):
         ledger = workspace.ledger(change.target.key)

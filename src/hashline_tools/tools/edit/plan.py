@@ -1,5 +1,6 @@
 """Check a whole edit call and lower it. The outcome is a transaction or problems, never both."""
 
+import os
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -125,14 +126,16 @@ class Plan:
             with self._blaming(None):
                 self._check_file(draft)
         self.fingerprint = self._fingerprint(call, True, [])
-        self._check_repeat()
+        problems.op = None
+        self._check_new_paths()
+        self._check_repeat(call)
         changes, receivers = [], {destination for _, destination in self.moves}
         for draft in self._in_write_order():
             with self._blaming(None):
                 change = None if problems else draft.change(draft in receivers)
                 changes += [change] if change else []
                 self._check_writable(draft, change.after if change else draft.file.contents)
-        return None if problems else Transaction(tuple(changes))
+        return None if problems else Transaction(tuple(changes), self.fingerprint)
 
     def _bad(self, op: BadOp) -> None:
         self.problems.add(Code.INVALID_ARGS, op.message)
@@ -149,6 +152,10 @@ class Plan:
             raise HashlineError(Code.INVALID_PATCH, f"{file.name} is both changed and deleted by this call.")
         if not file.contents:
             return
+        if self.problems.waived and draft.find.matched:
+            message = f"the old text now matches other lines of {file.name} than it did."
+            rows = [(line, line + 1) for line in draft.find.matched]
+            self.problems.add(Code.STALE_ANCHOR, message, file, rows, doubt=draft.find.binding)
         if not ledger.is_seen and (draft.needs_read or draft.find.never_issued):
             message = f"{file.name} has not been read in this session. Read it, then use the anchors shown there."
             self.problems.add(Code.NOT_OBSERVED, message)
@@ -156,12 +163,29 @@ class Plan:
             message = f"{file.name} changed outside this session since you last saw it."
             self.problems.add(Code.STALE_VERSION, message, file, helpful=aims, doubt=("outside", file.target.key))
 
-    def _check_repeat(self) -> None:
-        problems, self.problems.op = self.problems, None
+    def _check_new_paths(self) -> None:
+        drafts = self.drafts.values()
+        targets = (draft.renamed_to if draft.file.contents else draft.file.target for draft in drafts)
+        new = {target.key: target.name for target in targets if target}
+        for key, name in new.items():
+            while key != (key := os.path.dirname(key)):
+                if key in new:
+                    self.problems.add(
+                        Code.INVALID_PATCH, f"{new[key]} cannot be both a file and the directory of {name}."
+                    )
+
+    def _check_repeat(self, call: EditCall) -> None:
+        problems, workspace = self.problems, self.workspace
         is_hopeless = any(problem.doubt is None for problem in problems)
         # A file that the first sending created, renamed or deleted could not be opened now.
-        keys = self.keys.values() if is_hopeless else self.drafts
-        if date := max((self.workspace.ledger(key).repeats(self.fingerprint) for key in keys), default=0):
+        ledgers = list(map(workspace.ledger, self.keys.values() if is_hopeless else self.drafts))
+        if any(recovery.completed_call == self.fingerprint for recovery in workspace.recoveries):
+            for ledger in ledgers:
+                ledger.note_applied(self.fingerprint, ledger.tick())
+        has_anchors = any(
+            isinstance(value, Anchor) for op in call.ops if isinstance(op, Op) for value in op.values().values()
+        )
+        if date := max((ledger.repeats(self.fingerprint, has_anchors) for ledger in ledgers), default=0):
             message = "This call was already applied, so do not send it again."
             if is_hopeless:
                 problems.clear()
@@ -201,7 +225,10 @@ class Plan:
                 return value.name * with_anchors
             if name == "at":
                 return [anchor.name * with_anchors for anchor in value]
-            return self.keys.get(value, value) if name in ("file_path", "to_file") else value
+            if name in ("file_path", "to_file") and value:
+                with suppress(HashlineError):  # an op that failed early has not resolved its other path
+                    return self.keys.get(value) or self.workspace.host.resolve(value).key
+            return value
 
         ops = [
             (op.name, sorted((name, plain(name, value)) for name, value in op.values().items() if name != "literal"))

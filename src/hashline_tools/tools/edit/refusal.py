@@ -44,9 +44,8 @@ def refusal(plan: Plan, call: EditCall) -> HashlineError:
         path = call.file_path or next(iter(plan.drafts.values())).file.name
         answer = plan.wording.edit(path, {"op": "confirm", "id": offers.make(plan, call)})
         is_repeat = any(isinstance(problem.doubt, tuple) and problem.doubt[0] == "repeat" for problem in problems)
-        reply.frame(
-            f"\n{'Only to apply it a second time' if is_repeat else 'If the edit is right as sent'}, send {answer}"
-        )
+        condition = "Only to apply it a second time" if is_repeat else "If the edit is right as sent"
+        reply.frame(f"\n{condition}, send just: {answer}")
     elif only_doubts and not has_rows:
         reply.frame("\nResend the whole call.")
     text = reply.finish()

@@ -104,7 +104,7 @@ def _heading(outcome: Outcome) -> str:
     if not change.after:
         what = "deleted"
     elif not change.before:
-        what = "created"
+        what = "restored" if summary.endswith("undone") else "created"
     elif change.renamed_from:
         what = f"renamed to {change.target.name}" + f": {summary}" * bool(summary)
     elif shows_rows:

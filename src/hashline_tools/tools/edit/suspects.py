@@ -106,7 +106,7 @@ def _with_a_column(draft: Draft, new: Sequence[str], span: Span) -> str | None:
     hashes = {draft.file.anchor(line).partition("#")[2] for line in here}
     hashes |= {anchor.letters for anchor in draft.find.used}
     fitting = [match for match in found if (match[1] in hashes if match[1] else int(match[2][:12]) - 1 in here)]
-    return fitting[0].string if 2 * len(fitting) >= len(found) else None
+    return fitting[0].string if 2 * len(fitting) > len(found) else None
 
 
 def _is_a_diff(new: Sequence[str], old: Callable[[], Sequence[str]]) -> bool:

@@ -15,6 +15,7 @@ _REFERENCE = r"\$(?:\{(\w+)\}|([0-9]{1,9})|(?:\$\$)?(%s))"
 class Template:
     def __init__(self, text: str, query: Query) -> None:
         names, count = _groups_of(query)
+        self.text, self.pattern = text, query.pattern
         self.groups: list[str] = []  # those that it uses, in order
         self._texts: list[str] = []
         done = 0
@@ -30,11 +31,12 @@ class Template:
                 done = found.end()
         self._texts.append(text[done:])
 
-    def filled(self, values: Sequence[str]) -> str:
-        """`values` go with `groups`."""
+    def filled(self, values: Sequence[str], indent: str = "") -> str:
+        """`values` go with `groups`. `indent` starts each later line of the template's own text."""
+        texts = [re.sub("\n(?!\n)", "\n" + indent, text) for text in self._texts] if indent else self._texts
         if not values:
-            return self._texts[0]
-        return "".join(part for pair in zip(self._texts, [*values, ""], strict=True) for part in pair)
+            return texts[0]
+        return "".join(part for pair in zip(texts, [*values, ""], strict=True) for part in pair)
 
 
 def _groups_of(query: Query) -> tuple[list[str], int]:

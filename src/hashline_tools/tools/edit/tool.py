@@ -15,9 +15,9 @@ from .ops.alone import AloneOp
 from .result import EditResult
 
 _DESCRIPTION = """\
-Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors stay good through your own edits: \
-never renumber or re-read them. In one call every anchor means the file before the call, and one bad op writes \
-nothing. Ops:
+Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors stay good through your own edits, \
+except those of lines that you rewrote or moved to another file; never renumber them. In one call every anchor \
+means the file before the call, and one bad op writes nothing. Ops:
 {ops}
 An op with its own file_path edits that file. lines is exact content with its indentation, without anchors.
 Example: {{"file_path":"a.py","edits":[{{"op":"replace","pos":"12#PK","lines":["    return 1"]}}]}}"""
@@ -61,7 +61,7 @@ def _guide(offer: Offer) -> str:
     outside = (
         "They also follow their lines through a formatter's or a person's changes."
         if offer.config.recover
-        else "After a formatter or a person has changed the file, just try them: a refusal shows the current rows."
+        else "After a formatter or a person has changed a file, its next edit is refused once, with the current rows."
     )
     return (
         f"Use edit to {'create, change, rename and delete' if offer.manages_files else 'change existing'} files. Copy"

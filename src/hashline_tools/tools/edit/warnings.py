@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ...config import Config
 from ...syntax.languages import Language, Unparsable, language_of
@@ -123,24 +124,32 @@ class _Typed:
 
     def look_alike(self) -> str | None:
         """In a line that was retyped for another reason."""
-        before, (start, stop, lines, _, _) = self._change.before, self._splice
-        if not 0 < stop - start <= 200 or len(lines) > 200 or all(map(bytes.isascii, before.raw(start, stop))):
+        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        if not 0 < stop - start <= 200 or len(lines) > 200 or b"".join([*before.raw(start, stop), *lines]).isascii():
             return None
         olds = [before.head(line, _LINE_BYTES).decode(errors="replace") for line in range(start, stop)]
-        news = [
-            self._change.after.head(line, _LINE_BYTES).decode(errors="replace") for line in range(self._at, self._stop)
-        ]
+        news = [after.head(line, _LINE_BYTES).decode(errors="replace") for line in range(self._at, self._stop)]
         folding = str.maketrans(LOOK_ALIKES)
         if "\n".join(olds).translate(folding) == "\n".join(news).translate(folding):
             return None
-        for old in olds:
-            for found in re.finditer(f"[{''.join(LOOK_ALIKES)}]", old):
-                around = old[max(found.start() - 4, 0) : found.end() + 4]
-                swapped = (line for line, new in enumerate(news, self._at) if around.translate(folding) in new)
-                if not any(around in new for new in news) and (line := next(swapped, None)) is not None:
-                    plain = name_of(LOOK_ALIKES[found[0]])
-                    return f"line {line + 1} of {self._name} now has {plain} where it had {name_of(found[0])}."
+        swaps = chain(
+            ((index, odd, LOOK_ALIKES[odd]) for _, index, odd in _made_plain(olds, news)),
+            ((index, LOOK_ALIKES[odd], odd) for index, _, odd in _made_plain(news, olds)),
+        )
+        for index, had, has in swaps:
+            return f"line {self._at + index + 1} of {self._name} now has {name_of(has)} where it had {name_of(had)}."
         return None
+
+
+def _made_plain(odd_lines: Sequence[str], plain_lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Each look-alike of the first lines that is plain in the second, after its line's index in both."""
+    folding = str.maketrans(LOOK_ALIKES)
+    for index, line in enumerate(odd_lines):
+        for found in re.finditer(f"[{''.join(LOOK_ALIKES)}]", line):
+            around = line[max(found.start() - 4, 0) : found.end() + 4]
+            if not any(around in other for other in plain_lines):
+                plain = around.translate(folding)
+                yield from ((index, at, found[0]) for at, other in enumerate(plain_lines) if plain in other)
 
 
 def _orphaned_comments(file: OpenFile, change: Change, name: str) -> Iterator[str]:

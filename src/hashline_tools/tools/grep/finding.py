@@ -13,7 +13,7 @@ from ...workspace.open_file import OpenFile
 from ...workspace.secrets import is_secret
 from ...workspace.workspace import Workspace
 from . import ripgrep
-from .ripgrep import START_BYTES, Hit, Query
+from .ripgrep import GAVE_UP, START_BYTES, Hit, Query
 from .scope import Scope
 
 MOST_HITS = 10_000
@@ -77,9 +77,11 @@ class Finder:
                 names, is_all = ripgrep.names(self._host, flags, scope.path, _ELSEWHERE_SECONDS)
                 searched = set(self._listed(scope, *word, raw=False)) if names else set()
                 if others := sorted(name for name in names if name not in searched and not is_secret(name)):
-                    notes.append(f'Ignored, hidden or binary files may match: {_some(others)}. Name one as "path".')
+                    notes.append(
+                        f'Ignored, hidden, linked or binary files may match: {_some(others)}. Name one as "path".'
+                    )
                 elif not is_all:
-                    notes.append('Ignored, hidden and binary files were not searched. Name one as "path".')
+                    notes.append('Ignored, hidden, linked and binary files were not searched. Name one as "path".')
         return notes
 
     def _search_text(self, scope: Scope) -> None:
@@ -92,7 +94,7 @@ class Finder:
             file = self._open(scope.path)
             self._search_decoded([scope.path] if file and not _ripgrep_reads(file.text) else [])
             return
-        misread = {name for name, hits in found.items() if _look_misread(hits)}
+        misread = {name for name, hits in found.items() if hits[-1] is GAVE_UP or _look_misread(hits)}
         if telltale := _legacy_telltale(self._query):
             misread.update(self._listed(scope, *telltale))
         self._search_decoded(sorted(misread, key=_path_order))
@@ -124,7 +126,8 @@ class Finder:
 
         word = self._word()
         names = self._listed(scope, *word or ["--regexp=."], raw=False)
-        self._search_decoded([scope.path] if scope.file else structure.searchable(sorted(names, key=_path_order)))
+        searchable = structure.searchable(sorted(names, key=_path_order), self._open)
+        self._search_decoded([scope.path] if scope.file else searchable)
 
     def _word(self) -> list[str]:
         """Ripgrep's flags for text that every file with a match holds, if there is such text."""

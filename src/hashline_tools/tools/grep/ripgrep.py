@@ -17,7 +17,7 @@ _PIECE_LINES = 20_000
 
 _COMMON = ("--no-config", "--no-messages", "--no-mmap", "--color=never", "--null")
 _HITS = (
-    *("--with-filename", "--no-heading", "--line-number", "--column"),
+    *("--with-filename", "--no-heading", "--line-number", "--column", r"--field-match-separator=\x1F"),
     *(f"--max-columns={2 * START_BYTES}", "--max-columns-preview"),
 )
 _OWN_BYTES = ("--text", "--encoding=none", "--", "-")
@@ -44,6 +44,9 @@ class Hit(NamedTuple):
     stop: int
     column: int  # of the first match, in bytes
     start: bytes  # of the lines, as UTF-8
+
+
+GAVE_UP = Hit(0, 0, 0, b"\0")  # after a file's other hits: ripgrep stopped at a NUL
 
 
 class Match(NamedTuple):
@@ -91,7 +94,7 @@ def matches(
         for message in json.loads(b"[%s]" % output.output.rstrip().replace(b"\n", b",")):
             if message["type"] == "match":
                 key, line = piece.place(message["data"]["line_number"] - 1)
-                for found in message["data"]["submatches"]:
+                for found in _on_characters(message["data"]):
                     captured = _bytes(found["replacement"]).split(b"\n")[:-1] if groups else []
                     yield key, Match(line, found["start"], _bytes(found["match"]), captured)
 
@@ -133,6 +136,18 @@ def _pieces(texts: Iterable[tuple[object, Text]]) -> Iterator[_Piece]:
         yield piece
 
 
+def _on_characters(line: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Ripgrep finds an empty match between any two bytes."""
+    content = _bytes(line["lines"])
+    is_ascii = content.isascii()
+    for found in line["submatches"]:
+        start, end = found["start"], found["end"]
+        if is_ascii or not any(b"\x80" <= content[at : at + 1] < b"\xc0" for at in (start, end)):
+            yield found
+        elif start < end:
+            raise invalid("The pattern matches part of a character. Search for whole ones.")
+
+
 def _bytes(field: dict[str, str]) -> bytes:
     from base64 import b64decode
 
@@ -161,8 +176,16 @@ def _parse(output: bytes) -> dict[str, list[Hit]]:
     for record in output.split(b"\n")[:-1]:
         name, nul, rest = record.partition(b"\0")
         if nul:
-            number, column, content = rest.split(b":", 2)
+            number, _, rest = rest.partition(b"\x1f")
+            column, separator, content = rest.partition(b"\x1f")
+            if not (separator and column.isdigit()):  # it has none for a match at the very end of a file
+                column, content = b"1", rest
             hit = Hit(int(number) - 1, int(number), int(column) - 1, content.removesuffix(b"\r")[:START_BYTES])
             files.setdefault(unfinished + name, []).append(hit)
-        unfinished = b"" if nul or re.fullmatch(_BINARY_NOTICE, record) else unfinished + record + b"\n"
+        elif not re.fullmatch(_BINARY_NOTICE, record):
+            unfinished += record + b"\n"
+            continue
+        elif files:
+            files[next(reversed(files))].append(GAVE_UP)
+        unfinished = b""
     return {os.fsdecode(name): hits for name, hits in files.items()}

@@ -33,8 +33,8 @@ class Scope:
 
     @property
     def flags_for_the_rest(self) -> list[str]:
-        """They add what is ignored, hidden or binary."""
-        return [*self.glob_flags, "--no-ignore", "--binary", *_HIDDEN]
+        """They add what is ignored, hidden or binary, and what is linked unless a link could lead out of bounds."""
+        return [*self.glob_flags, "--no-ignore", "--binary", *_HIDDEN, *["--follow"] * (not self._host.is_confined)]
 
     def covered(self, names: Iterable[str]) -> list[str]:
         """Of what ripgrep has reported."""

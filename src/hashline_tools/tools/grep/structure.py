@@ -1,11 +1,12 @@
 """Structural search: ast-grep's matches as hits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from ...errors import invalid
 from ...syntax import structural
-from ...syntax.languages import Unparsable, language_of
+from ...syntax.languages import Language, Unparsable, language_of
 from ...text.substring import places_of
 from ...workspace.open_file import OpenFile
 from .finding import start_of
@@ -14,8 +15,13 @@ from .ripgrep import Hit
 MOST_BYTES = 4 << 20
 
 
-def searchable(names: Sequence[str]) -> list[str]:
-    return [name for name in names if (language := language_of(name, b"")) and language.structural]
+def searchable(names: Sequence[str], opened: Callable[[str], OpenFile | None]) -> list[str]:
+    def language(name: str) -> Language | None:
+        """A script without an extension tells it in its first line."""
+        file = None if os.path.splitext(name)[1] else opened(name)
+        return file.language if file else language_of(name, b"")
+
+    return [name for name in names if (found := language(name)) and found.structural]
 
 
 def in_files(

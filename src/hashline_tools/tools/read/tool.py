@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ...config import Config
-from ...errors import HashlineError, invalid, naming, printable
+from ...errors import HashlineError, invalid, naming, printable, quoted
 from ...ledger.ledger import Showing
 from ...text import encoding as encodings
 from ...workspace.open_file import OpenFile
@@ -16,7 +16,8 @@ from ..slips import parsed
 from ..tool import Tool
 from ..wording import Wording
 
-Body = tuple[Callable[[], list[Line]], str, int]  # its rows as values, the footer, and the first line's number
+Lines = Callable[[], list[Line]]  # made only when asked for
+_END = "(End of file"
 
 
 class ReadCall(Arguments):
@@ -32,7 +33,7 @@ class ReadCall(Arguments):
 class Page:
     """`text` is what a model sees."""
 
-    def __init__(self, file: OpenFile, text: str, lines: Callable[[], list[Line]], offset: int) -> None:
+    def __init__(self, file: OpenFile, text: str, lines: Lines, offset: int) -> None:
         self.text = text
         self.path = printable(file.name)
         self.offset = offset
@@ -91,7 +92,8 @@ def _open(workspace: Workspace, call: ReadCall) -> OpenFile:
     return file
 
 
-def _body(reply: Reply, file: OpenFile, call: ReadCall, config: Config) -> Body:
+def _body(reply: Reply, file: OpenFile, call: ReadCall, config: Config) -> tuple[Lines, str, int]:
+    """The rows, the footer, and the number of the first line."""
     start, stop = (call.offset or 1) - 1, file.text.count
     limit = min(call.limit or config.read_limit, config.read_limit)
     if start >= max(stop, 1):
@@ -104,14 +106,20 @@ def _body(reply: Reply, file: OpenFile, call: ReadCall, config: Config) -> Body:
         ahead = [definition for definition in found if definition.last >= start]
         picked = call.offset and ahead and ahead[0].first <= start
         if call.outline or (len(ahead) > 1 and not picked):
-            lines, footer = outline.listing(reply, file, [d for d in found if d.first >= start], limit, call.symbol)
-            return lambda: lines, footer, start + 1
+            rows, footer = outline.listing(reply, file, [d for d in found if d.first >= start], limit, call.symbol)
+            return lambda: rows, footer, start + 1
         if ahead:
             start, stop = max(start, ahead[0].first), ahead[0].last + 1
-    return _page(reply, file, start, min(start + limit, stop), call, config)
+    lines, last, footer = _page(reply, file, start, min(start + limit, stop), call, config)
+    if call.symbol and last == stop < file.text.count:
+        footer = f"(End of {quoted(call.symbol)} - lines {start + 1}-{stop} of {file.text.count})"
+    return lines, footer, start + 1
 
 
-def _page(reply: Reply, file: OpenFile, start: int, stop: int, call: ReadCall, config: Config) -> Body:
+def _page(
+    reply: Reply, file: OpenFile, start: int, stop: int, call: ReadCall, config: Config
+) -> tuple[Lines, int, str]:
+    """The rows, where they stop, and the footer."""
     width, total = config.read_max_line_length, file.text.count
     if call.limit == 1 or 4 * width > reply.room:
         fitting = _characters_within(file, start, reply.room)
@@ -125,10 +133,7 @@ def _page(reply: Reply, file: OpenFile, start: int, stop: int, call: ReadCall, c
         footer = f"({showing} of {total}. {onward})"
     else:
         footer = f"{_END} - total {total} lines)"
-    return rows.lines, footer, start + 1
-
-
-_END = "(End of file"
+    return rows.lines, rows.stop, footer
 
 
 def _notes_on_form(file: OpenFile, footer: str) -> Iterator[str]:

@@ -5,10 +5,11 @@ from typing import ClassVar
 from ....errors import Code, invalid
 from ....ledger.anchors import Anchor
 from ....text.compose import indented, transferred, with_endings
+from ....text.intervals import Span
 from ....text.splice import Splice
 from ...arguments import PATH, defaulting, listed, optional, required
 from ...tool import Offer
-from ..draft import Claim, Draft
+from ..draft import Claim, Draft, Lean
 from ..locate import Use
 from ..op import ANCHOR, DESTINATION, INDENT, LINES, Op
 from ..plan import Plan
@@ -38,7 +39,7 @@ class _Transfer(Op):
         span = source.find.span(self.pos, self.end, Use.KEEPS)
         if span and self.takes_away:
             source.claims.append(Claim(*span, self.number, is_carried=True))
-        destination = self._destination(plan, source)
+        destination = self._destination(plan, source, span or (0, 0))
         if destination is not source and (self.takes_away or source.is_deleted):
             plan.moves.add((source, destination))
         if isinstance(self.to, Anchor):
@@ -50,7 +51,7 @@ class _Transfer(Op):
             if span:
                 plan.later(lambda: self._carry(plan, source, *span, destination, gap))
 
-    def _destination(self, plan: Plan, source: Draft) -> Draft:
+    def _destination(self, plan: Plan, source: Draft, span: Span) -> Draft:
         path, host = self.to_file, plan.workspace.host
         if not path:
             return source
@@ -63,7 +64,7 @@ class _Transfer(Op):
         ]:
             message = f"{path} does not exist and would be created. Did you mean {' or '.join(names)}?"
             plan.problems.add(Code.NOT_FOUND, message, doubt=("new file", plan.keys[path]))
-        return new_file(plan, path, like=source)
+        return new_file(plan, path, [source.text.line(line) for line in range(*span)[:2]], source)
 
     def _carry(self, plan: Plan, source: Draft, start: int, stop: int, destination: Draft, gap: int) -> None:
         patched = source.take_lines(start, stop) if self.takes_away else None
@@ -77,7 +78,8 @@ class _Transfer(Op):
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
         are_same = self.takes_away and destination is source and not self.indent and patched is None
-        plan.splice(destination, gap, gap, Splice(gap, gap, lines, start if are_same else None))
+        lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
+        plan.splice(destination, gap, gap, Splice(gap, gap, lines, start if are_same else None), lean=lean)
         if self.takes_away and not source.is_deleted:
             plan.splice(source, start, stop, Splice(start, stop, []))
 

@@ -10,10 +10,13 @@ from ....text.splice import Splice
 from ....workspace import history
 from ....workspace.transaction import Opaque
 from ...arguments import PATH, required
-from ..draft import Draft, Lean
+from ..draft import Draft
 from ..op import LINES, Op
 from ..plan import Plan
+from ..problems import UNTIL_SHOWN
 from ..suspects import check_typed
+
+_CONTENT = LINES._replace(parse=lambda name, value: [] if value == "" else LINES.parse(name, value))
 
 
 class _FileOp(Op):
@@ -30,13 +33,13 @@ class _FileOp(Op):
 
 class CreateFile(_FileOp):
     name = "create_file"
-    lines = required(LINES, keeps_empty=True)
+    lines = required(_CONTENT, keeps_empty=True)
 
     def lower_on_files(self, plan: Plan) -> None:
         _require_free(plan, self.file_path, "To change it, read it and use replace.")
         draft = new_file(plan, self.file_path, self.lines)
         check_typed(plan, self, draft, self.lines, (0, 0))
-        plan.splice(draft, 0, 0, Splice(0, 0, draft.encode(self.lines), author="typed"), lean=Lean.UP)
+        plan.splice(draft, 0, 0, Splice(0, 0, draft.encode(self.lines), author="typed"))
 
 
 class RenameFile(_FileOp):
@@ -45,13 +48,18 @@ class RenameFile(_FileOp):
     to_file = required(PATH)
 
     def lower_on_files(self, plan: Plan) -> None:
-        destination = plan.target(self.to_file, follow=False)
+        path = self.to_file + os.path.basename(self.file_path) * self.to_file.endswith(("/", os.sep))
+        destination = plan.target(path, follow=False)
         draft = plan.draft(self.file_path, whole_file=True)
         if draft.renamed_to or not draft.file.contents:
             raise HashlineError(Code.INVALID_PATCH, f"{self.file_path} is also created or renamed by another op.")
-        _require_free(plan, self.to_file, "Pick another name, or delete it first.")
+        _require_free(plan, path, "Pick another name, or delete it in an earlier call.")
         plan.workspace.holding(destination, None).catch_up()
         draft.renamed_to = destination
+        if draft.file.contents is draft.text and draft.text.form.encoding.basis == "assumed":
+            head = b"\n".join([draft.text.head(line, 1024) for line in range(min(draft.text.count, 2))])
+            encoding = plan.workspace.hints(destination, None, head).for_ascii(head)
+            draft.text.form = draft.text.form._replace(encoding=encoding)
 
 
 class DeleteFile(_FileOp):
@@ -73,6 +81,9 @@ class DeleteFile(_FileOp):
             why = "has changed since you read it" if changed else "has not been read as it now is"
             code = Code.STALE_VERSION if changed else Code.NOT_OBSERVED
             plan.problems.add(code, f"{file.name} {why}. Read it before you delete it.")
+        elif isinstance(contents, Text) and (unseen := file.ledger.unseen.everywhere(file.ledger.identity)):
+            message = f"{file.name} has changed outside this session, in lines that you have not seen."
+            plan.problems.add(Code.STALE_ANCHOR, message, file, unseen, doubt=UNTIL_SHOWN)
         elif not history.can_keep(deleted):
             plan.problems.add(Code.TOO_LARGE, f"undo could not bring {file.name} back: it is too large.", doubt=doubt)
         elif isinstance(contents, Opaque) and not contents.is_link:
@@ -101,10 +112,13 @@ def new_file(plan: Plan, path: str, lines: Sequence[str] = (), like: Draft | Non
     if path.endswith(("/", os.sep)):
         raise invalid(f"{path} names a directory. Give the file's name too.")
     target, head = plan.target(path, follow=False), "\n".join(lines[:2]).encode()
-    form = EMPTY.form._replace(encoding=plan.workspace.hints(target, None, head).for_ascii(head))
+    hints = plan.workspace.hints(target, None, head)
+    form = EMPTY.form._replace(encoding=hints.for_ascii(head))
     if like and os.path.splitext(like.file.name)[1] == os.path.splitext(path)[1]:
-        form = like.text.form._replace(absent_ending=b"")
-        form = form._replace(encoding=Encoding(form.encoding.name)) if form.encoding.guessed else form
+        theirs = like.text.form.encoding
+        inherited = Encoding(theirs.name) if theirs.guessed else theirs
+        encoding = form.encoding if hints.must_declare and not like.text.form.bom else inherited
+        form = like.text.form._replace(encoding=encoding, absent_ending=b"")
     file = plan.workspace.holding(target, None)
     file.text = text_from([], form)
     file.text.first_ending = like.text.carriage_return(0) if like else b""
@@ -113,4 +127,7 @@ def new_file(plan: Plan, path: str, lines: Sequence[str] = (), like: Draft | Non
 
 def _require_free(plan: Plan, path: str, advice: str) -> None:
     if exists(plan, path):
+        draft = plan.drafts.get(plan.keys[path])
+        if draft and (draft.is_deleted or draft.renamed_to):
+            raise invalid(f"{path} is free only once this call is done. Send this op in the next.")
         raise invalid(f"{path} already exists. {advice}")

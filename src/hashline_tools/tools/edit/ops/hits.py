@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ....errors import Code, HashlineError, counted, invalid, quoted
 from ....ledger.anchors import ANCHOR_PATTERN, Anchor
-from ....text.substring import Patch, places_of
+from ....text.substring import Patch
 from ...arguments import STRING, listed, required, several
 from ...tool import Offer
 from ..draft import Draft
@@ -21,7 +20,6 @@ from ..plan import Plan
 from ..suspects import check_typed
 
 if TYPE_CHECKING:
-    from ....syntax.structural import Match
     from ...grep.ripgrep import Query
     from ...grep.searches import FileHits
     from ..template import Template
@@ -52,6 +50,7 @@ class ReplaceHits(Op):
 
     def lower(self, plan: Plan) -> None:
         from ...grep import searches
+        from .. import rewriting
         from ..template import Template
 
         search = searches.recall(plan.workspace, self.id)
@@ -59,11 +58,11 @@ class ReplaceHits(Op):
         recorded = {draft: hits for path, hits in search.files.items() if (draft := plan.usable_draft(path))}
         if strays := skips.keys() - {draft.file.target.key for draft in recorded}:
             raise invalid(f'"skip" has {skips[min(strays)][0].name} in a file without hits. Write it as path:12#PK.')
-        find, patches = (_in_structure, _structure_patches) if search.query.structural else (_in_text, _text_patches)
+        find, patches = (_in_structure, rewriting.patches) if search.query.structural else (_in_text, _text_patches)
         found, counts = dict(find(plan, search.query, template, list(recorded))), Counter[str]()
         for draft, hits in recorded.items():
             kept = _still_there(plan, draft, hits, found.get(draft, []), skips.get(draft.file.target.key, []))
-            for patch in patches(draft, [match for hit in kept for match in hit.matches], template):
+            for patch in patches(plan, draft, [match for hit in kept for match in hit.matches], template):
                 if draft.text.form.encoding.guessed:
                     draft.encode([patch.new])
                 plan.patch(draft, patch, shows_rows=False)
@@ -88,7 +87,10 @@ class ReplaceHits(Op):
 
 
 def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], skips: list[Anchor]) -> list[_Found]:
-    """The hits to replace. They may have moved, but each must have the text that the search found."""
+    """The hits to replace. They may have moved, but each must have the text that the search found.
+
+    One that was listed must also be the very line, since its anchor says which that is.
+    """
     from ...grep.searches import digest
 
     ledger, wanted, by_line = draft.file.ledger, dict(enumerate(hits.starts)), {hit.line: hit for hit in found}
@@ -106,7 +108,11 @@ def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], 
     kept = [hit for hit in by_line.values() if hit.start in expected]
     whole_lines = {digest(draft.text.utf8(hit.line, hit.line + 1)[0]) for hit in kept if hits.listed}
     changed = [index for index, start in wanted.items() if present[start] != expected[start]]
-    changed += [index for index, whole in hits.listed.values() if index in wanted and whole not in whole_lines]
+    kept_ids = {ledger.identity.id_at(hit.line) for hit in kept if hits.listed}
+    for name, (index, whole) in hits.listed.items():
+        issue = ledger.issued.find(ANCHOR.parse("hit", name))
+        if index in wanted and (whole not in whole_lines or (issue and issue.line_id not in kept_ids)):
+            changed.append(index)
     if changed:
         lines = ", ".join(str(hits.lines[index] + 1) for index in sorted(set(changed))[:10])
         message = f"a hit has changed, gone or been copied since the search (line {lines} then). Run grep again."
@@ -126,7 +132,7 @@ def _in_text(plan: Plan, query: Query, template: Template, drafts: list[Draft]) 
         yield draft, found
 
 
-def _text_patches(draft: Draft, matches: Sequence[Any], template: Template) -> Iterator[Patch]:
+def _text_patches(plan: Plan, draft: Draft, matches: Sequence[Any], template: Template) -> Iterator[Patch]:
     for line, column, text, groups in matches:
         yield Patch(line, column, text, template.filled([group.decode() for group in groups]))
 
@@ -143,34 +149,6 @@ def _in_structure(
         except Unparsable as error:
             raise HashlineError(Code.STALE_ANCHOR, f"{draft.file.name} cannot be searched now: {error}.") from None
         yield draft, [_Found(hit.line, searches.digest(hit.start), matches) for hit, matches in hits]
-
-
-def _structure_patches(draft: Draft, matches: Sequence[Match], template: Template) -> Iterator[Patch]:
-    """A match inside a group of another is replaced as well, within that group."""
-    source, starts = draft.text.plain(), [match.start for match in matches]
-
-    def outermost(start: int, stop: int, after: int) -> Iterator[int]:
-        for index in range(max(bisect_left(starts, start), after + 1), bisect_left(starts, stop)):
-            if start <= matches[index].start and matches[index].end <= stop:
-                start = matches[index].end
-                yield index
-
-    def rewritten(start: int, stop: int, around: int) -> str:
-        parts = list[str]()
-        for index in outermost(start, stop, around):
-            parts += source[start : matches[index].start].decode(), new_text(index)
-            start = matches[index].end
-        return "".join([*parts, source[start:stop].decode()])
-
-    def new_text(index: int) -> str:
-        return template.filled([rewritten(*matches[index].groups.get(name, (0, 0)), index) for name in template.groups])
-
-    chosen = list(outermost(0, len(source), -1))
-    try:
-        for index, place in zip(chosen, places_of(source, 0, map(starts.__getitem__, chosen)), strict=True):
-            yield Patch(*place, source[starts[index] : matches[index].end], new_text(index))
-    except RecursionError:
-        raise HashlineError(Code.TOO_LARGE, f"the matches in {draft.file.name} nest too deeply.") from None
 
 
 def _by_file(counts: Mapping[str, int], most: int) -> str:

@@ -30,10 +30,9 @@ class ReplaceText(Op):
 
     @classmethod
     def describe(cls, offer: Offer) -> str:
-        anywhere = " (no anchor: in the file)" if offer.config.replace_text else ""
-        return (
-            f"Best for part of a line. old_text must occur once in pos..end, or each line of at{anywhere}, unless all."
-        )
+        anywhere = "; with neither, in the file" if offer.config.replace_text else "; it needs one of the two"
+        where = f"in pos..end, or in each line of the anchors at{anywhere}"
+        return f"Best for part of a line. old_text must occur once (or set all) {where}."
 
     def check(self) -> None:
         if not self.old_text:
@@ -57,6 +56,7 @@ class ReplaceText(Op):
             search.apply(search.anywhere() if draft.file.ledger.is_seen else [])
         elif patches := search.anywhere():
             self._offer_anchored(plan, draft, patches)
+            search.apply(patches)
         else:
             raise invalid('replace_text needs "pos" or "at".')
 
@@ -67,8 +67,9 @@ class ReplaceText(Op):
         if is_long := len(self.old_text) + len(self.new_text) > _ECHOED_CHARACTERS:
             del op["old_text"], op["new_text"]
         call = plan.wording.edit(self.file_path, {"op": self.name, **op}) + " with old_text and new_text" * is_long
-        message, rows = f"replace_text needs an anchor. Send {call}", [(line, line + 1) for line in named]
-        plan.problems.add(Code.INVALID_ARGS, message, draft.file, helpful=rows, named=named)
+        message, rows = f"replace_text needs an anchor. With one, this op is {call}", [(n, n + 1) for n in named]
+        doubt = ("unanchored", *map(draft.file.ledger.identity.id_at, (patch.line for patch in patches)))
+        plan.problems.add(Code.INVALID_ARGS, message, draft.file, helpful=rows, named=named, doubt=doubt)
 
 
 class StockEdit(Op):
@@ -101,6 +102,7 @@ class _Search:
 
     def anywhere(self) -> list[Patch]:
         patches = self.within((0, self._draft.text.count), anchored=False)
+        self._draft.find.matched += [patch.line for patch in patches]
         self._draft.find.aims += [(patch.line, patch.line + 1) for patch in patches[:CANDIDATES]]
         return patches
 

@@ -1,0 +1,223 @@
+"""Anchors through the session's own edits, the exceptions, and `confirm`."""
+
+import pytest
+
+from hashline_tools import Config, Session
+
+from ..support.workspace import anchor_of, confirm, numbered, op, replace, rows
+
+STALE, VERSION = "HASHLINE_STALE_ANCHOR", "FS_STALE_VERSION"
+
+
+@pytest.fixture(params=[False, True], ids=["strict", "recover"])
+def file(open_with, request):
+    file = open_with(numbered(20, "{}"), recover=request.param)
+    file.at = file.anchors()
+    return file
+
+
+def numbers(file):
+    return file.data().decode().split()
+
+
+@pytest.mark.parametrize(
+    "insert",
+    [
+        lambda at: op("append", at[5], lines="new"),
+        lambda at: op("prepend", at[6], lines="new"),
+        lambda at: op("copy", at[18], to=at[5]),
+        lambda at: op("move", at[18], to=at[5]),
+        lambda at: op("wrap", at[6], before="new"),
+        lambda at: {"old_string": "\n5\n", "new_string": "\n5\nnew\n"},
+    ],
+)
+def test_an_anchor_does_not_last_on_a_side_where_lines_were_inserted(file, insert):
+    at = file.at
+    file.applies(insert(at))
+    for edit in (
+        op("append", at[5], lines="x"),
+        op("prepend", at[6], lines="x"),
+        op("copy", at[1], to=at[5]),
+        op("move", at[3], end=at[5]),
+        replace(at[6], "x", end=at[8]),
+    ):
+        assert "since inserted" in (refusal := file.refuses(STALE, edit))
+        assert file.edit(confirm(refusal), dry_run=True).value.files
+    file.applies(op("prepend", at[5], lines="x"), op("append", at[6], lines="y"))
+    file.applies(replace(at[5], "five"), replace(at[6], "six"))
+
+
+def test_an_inserted_line_that_is_rewritten_still_counts_and_one_that_is_gone_does_not(file):
+    text = file.applies(op("append", file.at[5], lines="new"))
+    text = file.applies(replace(anchor_of(text, "new"), "newer"))
+    assert "newer" in file.refuses(STALE, op("move", file.at[3], end=file.at[5]))
+    file.applies(replace(anchor_of(text, "newer")))
+    file.applies(op("move", file.at[3], end=file.at[5]))
+
+
+def test_a_rewrite_does_not_bring_back_a_deleted_line_but_a_deletion_goes_through(file):
+    file.applies(replace(file.at[4]))
+    file.applies(replace(file.at[12]))
+    file.refuses(STALE, replace(file.at[2], "2", "3", "4", "5", "six", end=file.at[6]))
+    file.applies(replace(file.at[10], end=file.at[14]))
+
+
+def test_the_newer_end_dates_a_range_and_a_result_settles_nothing(file):
+    text = file.applies(replace(file.at[4], "fix"))
+    file.refuses(STALE, replace(file.at[1], end=file.at[7]), dry_run=True)
+    file.applies(replace(file.at[12], "fix 2"))
+    assert anchor_of(text, "3") != file.at[3]
+    text = file.applies(replace(file.at[16], "fix 3"))
+    file.applies(replace(file.at[9], end=anchor_of(text, "15")))
+    assert numbers(file)[7:10] == ["8", "fix", "3"]
+
+
+def test_lines_moved_into_a_range_are_newer_but_a_range_that_moved_whole_is_not(file):
+    file.applies(op("move", file.at[18], to=file.at[3]))
+    assert anchor_of(file.refuses(STALE, replace(file.at[2], end=file.at[5])), "18")
+    file.applies(op("move", file.at[8], end=file.at[14], to="start"))
+    file.applies(replace(file.at[9], "x", end=file.at[13]))
+    assert numbers(file)[:4] == ["8", "x", "14", "1"]
+
+
+def test_what_undo_brings_back_is_newer_only_than_the_undone_edits_anchors(file):
+    text = file.applies(replace(file.at[4], end=file.at[6]))
+    assert f"Reversed: replace {file.at[4]}..{file.at[6]}." in file.applies(op("undo"))
+    assert anchor_of(file.refuses(STALE, replace(anchor_of(text, "3"), end=anchor_of(text, "7"))), "5")
+    file.applies(replace(file.at[5], "five"))
+
+
+def test_hashline_edit_is_the_sessions_own_and_can_be_undone(file):
+    page = file.session.call("hashline_read", {"path": "f.txt"}).data()
+    edit = {"revision": page["revision"], "operation": "insert_after", "start": page["lines"][0], "text": "new"}
+    assert file.session.call("hashline_edit", {"path": "f.txt", **edit}).data()["changed"]
+    assert "Recovered" not in file.applies(replace(file.at[9], "nine"))
+    file.applies(op("undo"))
+    file.applies(op("undo"))
+    assert file.data().decode() == numbered(20, "{}")
+
+
+def test_a_whole_batch_sent_again_is_not_applied_twice(file):
+    batch = [op("append", lines="end"), op("copy", file.at[2], to="start"), {"old_string": "20", "new_string": "200"}]
+    for edit in batch:
+        file.applies(edit)
+    for edit in batch:
+        assert "already applied" in file.refuses(STALE, edit)
+    file.read()
+    file.applies(batch[0])
+
+
+def test_a_call_whose_effect_is_gone_can_be_sent_again(file):
+    there, back = {"old_string": "13", "new_string": "x"}, {"old_string": "x", "new_string": "13"}
+    for edit in there, back, there, op("undo"), there:
+        file.applies(edit)
+    assert "x" in numbers(file)
+
+
+def test_an_anchor_outlasts_an_outside_change_that_leaves_its_place_alone(open_with):
+    file = open_with(numbered(20))
+    at = file.anchors()
+    file.applies(op("prepend", lines="top"))
+    file.write(file.data() + b"more\n")
+    file.grep("more")
+    file.applies(replace(at[5], "five"))
+
+
+def test_a_range_from_before_a_restart_is_shown_whole_before_fresh_ends_are(open_with):
+    file = open_with(numbered(30))
+    at = file.anchors()
+    file.session = Session(file.root)
+    file.write(numbered(30).replace("line 15", "HUMAN"))
+    file.grep("line 30")
+    assert "HUMAN" in file.refuses(STALE, replace(at[5], end=at[25]))
+    assert "confirm" not in file.refuses(STALE, replace(at[5], end=at[25]))
+
+
+def test_a_renumbered_anchor_is_told_its_own(file):
+    file.applies(op("prepend", lines="top"))
+    assert f"{file.at[10]} follows its line" in file.refuses(STALE, replace("11" + file.at[10][2:], "x"))
+
+
+@pytest.mark.parametrize("signature", ["def a():", "def a(x):"])
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_unique_line_is_not_followed_into_another_function(open_with, stored, signature):
+    file = open_with("def a():\n    one()\n    only()\n\ndef z():\n    pass\n", "m.py", recover=True)
+    file.stored() if stored else None
+    at = file.anchors()
+    file.write(f"{signature}\n    two()\n\ndef b():\n    only()\n\ndef z():\n    pass\n")
+    assert "confirm" not in file.refuses(STALE, replace(at[3], "    x()"))
+    file.applies(replace(at[6], "    return"))
+
+
+def test_a_successor_comes_with_the_head_of_its_block(open_with):
+    file = open_with("class A:\n    def f(self):\n" + numbered(30, "        x = {}"), "m.py")
+    at = file.anchors()
+    file.write(b"import os\n" + file.data())
+    shown = [text for _, text in rows(file.refuses(VERSION, replace(at[20], "        y")))]
+    assert "    def f(self):" in shown and "class A:" in shown
+
+
+@pytest.fixture
+def refused(open_with):
+    """A file with an edit that an outside change has refused."""
+    file = open_with(numbered(20))
+    file.at = file.anchors()
+    file.write("top\n" + numbered(20))
+    file.refusal = file.refuses(VERSION, op("append", file.at[9], lines="new"))
+    return file
+
+
+def test_confirm_binds_lines_and_is_spent_once(refused):
+    refused.write("higher\n" + refused.data().decode())
+    refused.read()
+    assert "+new" in refused.applies(confirm(refused.refusal), dry_run=True)
+    refused.applies(confirm(refused.refusal))
+    assert b"line 9\nnew\n" in refused.data()
+    assert "already applied" in refused.refuses("INVALID_ARGS", confirm(refused.refusal))
+
+
+def test_confirm_dies_with_a_resend_or_a_restart_and_is_alone(refused):
+    refused.refuses("INVALID_ARGS", confirm(refused.refusal), op("append", lines="x"))
+    assert Session(refused.root, Config()).call("edit", confirm(refused.refusal)).code == "INVALID_ARGS"
+    refused.applies(op("append", anchor_of(refused.refusal, "line 9"), lines="new"))
+    refused.read()
+    refused.refuses("INVALID_ARGS", confirm(refused.refusal))
+
+
+def test_confirm_waives_only_what_its_refusal_showed(file):
+    file.applies(replace(file.at[4], "first"))
+    refusal = file.refuses(STALE, replace(file.at[2], "x", end=file.at[12]))
+    file.applies(replace(file.at[9], "second"))
+    again = file.refuses(STALE, confirm(refusal))
+    assert anchor_of(again, "second")
+    file.applies(confirm(again))
+    assert numbers(file)[:3] == ["1", "x", "13"]
+
+
+def test_no_confirm_while_the_doubtful_rows_do_not_fit(open_with):
+    file = open_with("top\n.\nmiddle\n..\nbottom\n")
+    at = file.anchors()
+    file.write("top\n.\n" + numbered(2000) + "..\nbottom\n")
+    assert "confirm" not in file.refuses(VERSION, replace(at[1], end=at[5]))
+
+
+@pytest.mark.parametrize("replace_all", [False, True])
+def test_confirm_of_a_stock_edit_binds_the_lines_that_it_showed(open_with, replace_all):
+    file = open_with("def a():\n    return 1\n", "m.py")
+    file.read()
+    file.write("# note\ndef a():\n    return 1\n")
+    refusal = file.refuses(
+        "FS_STALE_VERSION", {"old_string": "return 1", "new_string": "x", "replace_all": replace_all}
+    )
+    file.write(f"# note\ndef a():\n    return {2 - replace_all}\ndef b():\n    return 1\n")
+    again = file.refuses("HASHLINE_STALE_ANCHOR", confirm(refusal))
+    assert "def b" in again
+    file.applies(confirm(again))
+    assert file.data().endswith(b"def b():\n    x\n")
+
+
+def test_an_insert_made_by_retyping_a_neighbour_still_grows_the_edge(open_with):
+    file = open_with("def a():\n    head()\n\ndef b():\n    pass\n", "m.py")
+    anchors = file.anchors()
+    file.applies(replace(anchors[3], "    tail()", ""))
+    assert "tail()" in file.refuses("HASHLINE_STALE_ANCHOR", op("move", anchors[1], end=anchors[2]))
