@@ -1,9 +1,9 @@
-"""What seven ordinary editing jobs cost in calls and tokens: `python -m benchmarks.jobs`.
+"""What editing jobs cost in calls and tokens: `python -m benchmarks.jobs`.
 
-Three scripted players do each job on a fresh copy of a real package. One is Hashline with default settings. The other
+Scripted players do each job on a fresh copy of a real package. One is Hashline with default settings. The other
 two are models of other tools' protocols, written here; they are not those tools' code. No language model takes part.
 
-- Every call runs, and the three must leave identical files that still compile.
+- Every call runs, and the players must leave identical files that still compile.
 - A script has no access to the files. It knows the job's wording and its own results, and a call is rejected
   if it holds an anchor or quotes text that neither has shown.
 - Each script is the cheapest sensible play that we found, and none makes a mistake.

@@ -10,6 +10,7 @@ from ..tables import table
 from . import __doc__ as description
 from .plays import JOBS, long_line
 from .replay import PLAYERS, Cost, replay, tokens, total
+from .whole import WHOLE_JOBS
 
 PACKAGE, VERSION = "pycparser", "2.22"
 NAMES = [player.name for player in PLAYERS]
@@ -47,6 +48,16 @@ def jobs(verbose: bool) -> None:
     )
 
 
+def whole_jobs(verbose: bool) -> None:
+    print("Whole jobs, after which the package's own tests or compiler pass. The target is 50% and 10%.")
+    rows = []
+    for job in WHOLE_JOBS:
+        ours, rival = replay(job, fetch(*job.PACKAGE), verbose)
+        shares = f"{ours.calls / rival.calls:.0%}", f"{ours.typed / rival.typed:.0%}"
+        rows.append([job.LABEL, *(" / ".join(f"{n:,}" for n in cost) for cost in (ours, rival)), *shares])
+    table(["job", NAMES[0], NAMES[-1], "share of calls", "share of tokens typed"], rows)
+
+
 def definitions() -> None:
     session = Session()
     compact, spaced = (tokens(json.dumps(session.tools(), separators=s)) for s in ((",", ":"), (", ", ": ")))
@@ -59,6 +70,7 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="print every call and result")
     verbose = parser.parse_args().verbose
     jobs(verbose)
+    whole_jobs(verbose)
     definitions()
 
 

@@ -1,4 +1,4 @@
-"""Play one job three times, check that the outcomes agree, and count what each cost."""
+"""Let each player do one job, check that the outcomes agree, and count what each cost."""
 
 import shutil
 import tarfile
@@ -36,6 +36,8 @@ def replay(job: ModuleType, archive: Path, verbose: bool) -> list[Cost]:
         (pristine,) = Path(scratch).iterdir()
         costs, outcomes = [], []
         for kind, script in PLAYERS.items():
+            if not hasattr(job, script):
+                continue
             player = kind(shutil.copytree(pristine, Path(scratch, script)), job.TASK)
             getattr(job, script)(player)
             costs.append(total(Cost(1, tokens(call.typed), tokens(call.read)) for call in player.calls))
@@ -43,12 +45,15 @@ def replay(job: ModuleType, archive: Path, verbose: bool) -> list[Cost]:
             for call in player.calls if verbose else ():
                 print(f"{job.LABEL}, {player.name}> {call.typed}\n{call.read}\n")
         changed = outcomes[0].items() - _files(pristine).items()
+        if hasattr(job, "check"):
+            job.check(Path(scratch, PLAYERS[Hashline]))
     if any(outcome != outcomes[0] for outcome in outcomes):
         raise SystemExit(f"{job.LABEL}: the players left different files.")
     if bool(changed) == getattr(job, "RESTORES", False):
         raise SystemExit(f"{job.LABEL}: the job was not done.")
     for path, data in changed:
-        compile(data, path, "exec")
+        if path.suffix == ".py":
+            compile(data, path, "exec")
     return costs
 
 

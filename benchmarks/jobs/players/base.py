@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _ROW = re.compile(r" *(?:(?P<anchor>\d+#[A-Z]+)(?::|$)|(?:Line )?(?P<number>\d+): )(?P<text>.*)")
-_FILE = re.compile(r"(?:<path>|The file )?([\w/-]+\.py)(?::?$|</path>| has been)")
+_FILE = re.compile(r"(?:<path>|The file )?([\w/-]+\.(?:py|cfg|tsx))(?::?$|</path>| has been)")
 
 
 class Row(NamedTuple):

@@ -6,6 +6,7 @@ In its favour: it always knows the smallest unique string, even in a file that i
 
 import re
 from itertools import product
+from typing import Any
 
 from hashline_tools.text.affixes import common_prefix, common_suffix
 
@@ -45,6 +46,13 @@ class OldNew(Model):
             for name, lines, hits in found
         )
         return "\n\n".join([f"Found {sum(len(hits) for *_, hits in found)} matches", *files])
+
+    def _write_new(self, file_path: str, content: str) -> str:
+        (self.root / file_path).write_bytes(content.encode())
+        return f"The file {file_path} has been created."
+
+    def _run(self, tool: str, arguments: dict[str, Any]) -> str:
+        return super()._run("write_new" if tool == "write" else tool, arguments)
 
     def _edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> str:
         text = self._text(file_path)

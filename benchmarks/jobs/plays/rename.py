@@ -14,11 +14,8 @@ def uses(player: Player) -> dict[str, list[Row]]:
 
 
 def hashline(player: Hashline) -> None:
-    edits = [
-        {"op": "replace_text", "file_path": path, "old_text": OLD, "new_text": NEW, "at": [row.anchor for row in rows]}
-        for path, rows in uses(player).items()
-    ]
-    player.call("edit", file_path=edits[0].pop("file_path"), edits=edits)
+    uses(player)
+    player.call("edit", edits=[{"op": "replace_hits", "id": player.last_id, "new_text": NEW}])
 
 
 def four_ops(player: FourOps) -> None:
