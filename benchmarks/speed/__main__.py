@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import against_limits, against_peers, chart, npm_peers, report
+from . import against_limits, against_peers, chart, npm_peers, replacing, report
 from .lab import Lab
 
 GROUPS = {
@@ -23,6 +23,7 @@ GROUPS = {
         against_peers.files,
         against_peers.pair,
         against_peers.grep,
+        replacing.replace,
         against_peers.command,
         against_peers.mcp,
         against_peers.dsh,
