@@ -225,3 +225,18 @@ def test_a_resend_that_completes_its_own_first_sending_is_not_applied_again(root
     )
     assert "already applied" in Session(root).call("edit", call).text
     assert tree(root) == {**OLD, "a/one.txt": "1\nx\nnew\n", "b/two.txt": "2\nnew\n"}
+
+
+def test_a_failure_among_many_files_leaves_them_all_as_they_were(root, monkeypatch):
+    prepared(root)
+    calls, real = itertools.count(), os.fsync
+
+    def failing_once(descriptor):
+        if next(calls) == 25:
+            raise OSError(28, "No space left on device")
+        real(descriptor)
+
+    monkeypatch.setattr(os, "fsync", failing_once)
+    edits = [op("create_file", file_path=f"many/{number}.txt", lines=["new"]) for number in range(50)]
+    assert "No space left" in Session(root).call("edit", {"edits": edits}).text
+    assert tree(root) == OLD and not (root / "many").exists()

@@ -1,17 +1,19 @@
 """A transaction on the local disk: lock its files, stage all the new contents, and only then swap them in."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from ..workspace.host import Cancel, Conflict, Target, patiently
 from ..workspace.transaction import FileChange, Torn, Transaction, write_in_turn
 from . import journal, paths, writes
 from .journal import Journal
-from .locks import Release
+from .locks import Release, try_lock_directory
 from .stage import BEGUN, Stage
 
 Writer = Callable[[FileChange], None]
+
+_THREADS, _WORTH_THREADS = 4, 32
 
 
 def commit(transaction: Transaction, cancel: Cancel, writer: Writer | None = None) -> None:
@@ -60,10 +62,9 @@ def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cance
     leader, release = _take(first, cancel)
     stages = {first.key: leader}
 
-    def prepare(batch: Sequence[FileChange]) -> None:
-        for change in batch:
-            with paths.as_refusal(change.target.name):
-                writes.prepare(change, stages[change.target.key])
+    def prepare(change: FileChange) -> None:
+        with paths.as_refusal(change.target.name):
+            writes.prepare(change, stages[change.target.key])
 
     def swap_in(change: FileChange) -> None:
         with paths.as_refusal(change.target.name):
@@ -72,14 +73,14 @@ def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cance
     def turn_back(inverse: Transaction) -> None:
         for change in inverse.changes:
             change.target.inode = None
-        prepare(inverse.changes)
+        _for_each(prepare, inverse.changes)
         with paths.as_refusal(first.name):
             journal.save(Journal(files, journal.steps_of(inverse.changes), is_reversal=True), leader)
 
     with ExitStack() as finishing, ExitStack() as tidying, paths.as_refusal(first.name):
         finishing.callback(release)
         tidying.callback(leader.remove)
-        tidying.callback(_remove_followers, files, leader)
+        tidying.callback(_remove_followers, stages, leader)
         leader.start_journalling()
         journal.save(Journal(files, journal.steps_of(changes), call=call), leader)
         for target in others:
@@ -87,7 +88,7 @@ def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cance
         for change in changes:
             if writes.holding(change.target.key) != (change.before.digest if change.before else None):
                 raise Conflict
-        prepare(changes)
+        _for_each(prepare, changes)
         cancel.check()
         leader.note(BEGUN)
         try:
@@ -96,6 +97,21 @@ def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cance
             if isinstance(error.__cause__, Torn):
                 tidying.pop_all()
             raise
+
+
+def _for_each(action: Writer, changes: Sequence[FileChange]) -> None:
+    """Many go side by side, since a filesystem flushes them together."""
+
+    def in_turn(some: Sequence[FileChange]) -> None:
+        for change in some:
+            action(change)
+
+    if len(changes) < _WORTH_THREADS:
+        return in_turn(changes)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(in_turn, [changes[first::_THREADS] for first in range(_THREADS)]))
 
 
 def _take(target: Target, cancel: Cancel | None) -> tuple[Stage, Release]:
@@ -122,15 +138,25 @@ def _join(target: Target, leader: Stage, cancel: Cancel) -> Stage:
         with paths.as_refusal(target.name):
             stage.start_journalling()
             journal.point(stage, leader)
+    except BaseException:
+        stage.remove()
+        raise
     finally:
         release()
     return stage
 
 
-def _remove_followers(files: Sequence[str], leader: Stage) -> None:
+def _remove_followers(stages: Mapping[str, Stage], leader: Stage) -> None:
+    """No call takes a stage that points to a living leader, so these are still ours."""
     with suppress(OSError):
         os.unlink(leader.path_of(BEGUN))
-    journal.remove_followers(files, leader)
+    for file, stage in stages.items():
+        with suppress(OSError):
+            if stage is not leader and (release := try_lock_directory(stage.directory)):
+                stage.remove()
+                release()
+            else:
+                journal.remove_followers([file], leader)
 
 
 def _make_parents(target: Target) -> None:

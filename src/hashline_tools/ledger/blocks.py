@@ -6,11 +6,14 @@ A head that was rewritten counts as surviving by its name, so a new signature do
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from operator import itemgetter
 
-from ..text.lines import Text
+import stringzilla
+
+from ..text.lines import Text, spans_of
 from ..text.splice import Run
 
 HEADER = rb"\[[^\n]*\][ \t]*(?:[#;][^\n]*)?$"
@@ -27,6 +30,7 @@ LIST_ITEM = b"-"
 
 _HEADER_DEPTH = -1
 _HEAD_BYTES = 512
+_PAGE_LINES = 32
 
 Open = list[tuple[int, int]]  # the depth and line of each open block's head, outermost first
 
@@ -35,17 +39,15 @@ class Nesting:
     def __init__(self, text: Text, is_config: bool) -> None:
         self._text = text
         self._continuations = CONTINUATIONS + LIST_ITEM * is_config
-        has_headers = is_config and any(re.search(rb"(?:^|[\r\n])\[", block) for block in text.blocks)
-        self._outermost = _HEADER_DEPTH if has_headers else 0
+        mark = text.form.newline + b"["
+        has_headers = is_config and any(block[:1] == b"[" or stringzilla.contains(block, mark) for block in text.blocks)
+        self._headers = _headers(text) if has_headers else []
+        self._depths: dict[int, list[int | None]] = {}  # by page
 
     def depth(self, line: int) -> int | None:
         """None for a blank line or a comment, which go with the line below."""
-        head = self._text.raw(line, line + 1)[0][:_HEAD_BYTES]
-        if not (code := head.lstrip()) or code[0] in COMMENT_STARTS:
-            return None
-        if self._outermost and head[0] == 91 and re.match(HEADER, head.removesuffix(b"\r")):
-            return _HEADER_DEPTH
-        return 2 * len(head[: len(head) - len(code)].expandtabs()) + (code[0] in self._continuations)
+        page, index = divmod(line, _PAGE_LINES)
+        return (self._depths.get(page) or self._measure(page))[index]
 
     def name(self, line: int) -> bytes | None:
         found = re.match(NAME, self._text.raw(line, line + 1)[0][:_HEAD_BYTES])
@@ -59,7 +61,13 @@ class Nesting:
             for above in range(line - 1, done - 1, -1):
                 if (depth := self.depth(above)) is not None and depth < limit and not self._only_closes(above, depth):
                     found.append((limit := depth, above))
-                    if limit == self._outermost:
+                    if (
+                        limit == 0
+                        and (count := bisect_right(self._headers, above))
+                        and self._headers[count - 1] >= done
+                    ):
+                        found.append((limit := _HEADER_DEPTH, self._headers[count - 1]))
+                    if limit <= 0:
                         break
             heads, done = [head for head in heads if head[0] < limit] + found[::-1], line
             yield heads
@@ -91,6 +99,19 @@ class Nesting:
                 inside = offset + 1
         return inside
 
+    def _measure(self, page: int) -> list[int | None]:
+        start, continuations = page * _PAGE_LINES, self._continuations
+        stop = min(start + _PAGE_LINES, self._text.count)
+        depths = self._depths[page] = [
+            2 * len(head[: len(head) - len(code)].expandtabs()) + (code[0] in continuations)
+            if (code := (head := line[:_HEAD_BYTES]).lstrip()) and code[0] not in COMMENT_STARTS
+            else None
+            for line in self._text.raw(start, stop)
+        ]
+        for line in self._headers[bisect_left(self._headers, start) : bisect_left(self._headers, stop)]:
+            depths[line - start] = _HEADER_DEPTH
+        return depths
+
     def _only_closes(self, line: int, depth: int) -> bool:
         """Such a line heads nothing itself, unlike `} else {` or a list's item."""
         return depth > 0 and depth % 2 == 1 and self._text.raw(line, line + 1)[0][:_HEAD_BYTES].lstrip()[0] in b")]{"
@@ -98,6 +119,15 @@ class Nesting:
     def _opens(self, line: int, depth: int) -> bool:
         below = (self.depth(at) for at in range(line + 1, self._text.count))
         return next((each for each in below if each is not None), depth) > depth
+
+
+def _headers(text: Text) -> list[int]:
+    return [
+        line
+        for start, stop in spans_of(text, 0, text.count)
+        for line, content in enumerate(text.raw(start, stop), start)
+        if content[:1] == b"[" and re.match(HEADER, content[:_HEAD_BYTES].removesuffix(b"\r"))
+    ]
 
 
 def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bool) -> list[Run]:
@@ -115,10 +145,12 @@ def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bo
             rewritten[0] &= after.named_heads(map(itemgetter(1, 2), runs))
         return name if (depth, name) in rewritten[0] else None
 
+    @cache
     def old_head(depth: int, line: int) -> Hashable:
         first, now, length = by_old[bisect_right(olds, line) - 1]
         return now + line - first if first <= line < first + length else by_name(before, depth, line)
 
+    @cache
     def new_head(depth: int, line: int) -> Hashable:
         _, first, length = runs[bisect_right(news, line) - 1]
         return line if first <= line < first + length else by_name(after, depth, line)

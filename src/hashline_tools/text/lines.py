@@ -58,7 +58,7 @@ class Text:
 
     @cached_property
     def crlf_count(self) -> int:
-        return sum(stringzilla.count(block, b"\r\n") for block in self.blocks)
+        return sum(stringzilla.count(block, b"\r\n") for block in self.blocks if stringzilla.contains(block, b"\r"))
 
     def chunks(self) -> Iterable[Block]:
         """The file's bytes."""

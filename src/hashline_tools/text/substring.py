@@ -84,7 +84,8 @@ def rewritten(text: Text, start: int, stop: int, patches: Sequence[Patch]) -> tu
     same = common_prefix(contents, lines)
     same_after = common_suffix(contents, lines, same)
     first, last, lines = start + same, stop - same_after, lines[same : len(lines) - same_after]
-    lines = [*with_endings(text, lines[:-1], first, last), *with_endings(text, lines[-1:], max(last - 1, first))]
+    inner = with_endings(text, lines[:-1], first, last) if lines[1:] else []
+    lines = [*inner, *with_endings(text, lines[-1:], max(last - 1, first))]
     return Splice(first, last, lines, author="patched"), unterminated
 
 

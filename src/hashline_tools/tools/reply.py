@@ -174,7 +174,7 @@ class Reply:
             ledger.shown((part.start, part.stop), self._showing)
             long = part.long
         elif isinstance(part, Mention):
-            ledger.printed(part.line, file.hashes(part.line, file.context(part.line, part.line + 1)), self._showing)
+            ledger.printed(part.line, anchors.pack(file.anchor(part.line).partition("#")[2]) or "", self._showing)
         elif part.is_whole:
             ledger.shown((part.line, part.line + 1), self._showing)
         elif len(file.text.head(part.line, self._longest + 1)) > self._longest:

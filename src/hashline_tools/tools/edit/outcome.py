@@ -29,7 +29,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
     drafts = [plan.drafts[change.source.key] for change in transaction.changes]
     notes, warnings = [*plan.summaries, *_recovery_notes(plan)], plan.warnings
     for draft, change in zip(drafts, transaction.changes, strict=True):
-        warnings += for_change(draft.file, change, workspace.config)
+        warnings += for_change(draft.file, change, workspace.config, draft.shows_rows or draft is drafts[0])
     if call.dry_run:
         return result.previewed(workspace, transaction.changes, notes, warnings)
     history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], _summary(call))

@@ -101,7 +101,7 @@ class Plan:
 
     def by_lines(self, call: EditCall) -> bytes:
         """A fingerprint that a resend with other anchors for the same lines shares."""
-        return self._fingerprint(call, False, [draft.find.line_ids for draft in self.drafts.values()])
+        return self._fingerprint(call, False, [ids for draft in self.drafts.values() if (ids := draft.find.line_ids)])
 
     def make(self, call: EditCall) -> Transaction | None:
         """None if there are problems."""

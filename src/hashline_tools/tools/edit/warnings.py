@@ -21,7 +21,8 @@ _REPEAT_LINES = 40
 _MOST_SPLICES = 2000
 
 
-def for_change(file: OpenFile, file_change: FileChange, config: Config) -> list[str]:
+def for_change(file: OpenFile, file_change: FileChange, config: Config, is_typed: bool) -> list[str]:
+    """`is_typed`: the new text is checked too. One that goes into many files needs that only once."""
     if not file_change.after or not file_change.placed:
         return []
     change, name = file_change.lines, file_change.target.name
@@ -32,7 +33,7 @@ def for_change(file: OpenFile, file_change: FileChange, config: Config) -> list[
 
         if error := new_error(language, change.before.plain(), change.after.plain()):
             found.append(f"new syntax error at line {error[0] + 1} of {name}: {error[1]}")
-    for splice, at in change.placed[:_MOST_SPLICES]:
+    for splice, at in change.placed[: _MOST_SPLICES * is_typed]:
         if splice.author and splice.lines:
             typed = _Typed(change, splice, at, name, language)
             found += filter(None, [typed.repeat(), typed.escapes(), typed.lost_indent(), typed.look_alike()])

@@ -85,10 +85,12 @@ class Finder:
         return notes
 
     def _search_text(self, scope: Scope) -> None:
-        found, is_complete = self._first_hits(scope, MOST_HITS + 1)
+        output, is_complete = self._first_hits(scope, MOST_HITS + 1)
         if not is_complete:
             # In path order ripgrep has one thread. But with many, which hits came first was chance.
-            found, self.is_complete = self._first_hits(scope, self._limit + 1, "--sort=path")[0], False
+            output, self.is_complete = self._first_hits(scope, self._limit + 1, "--sort=path")[0], False
+        found = ripgrep.hits_in(output)
+        found = {name: found[name] for name in scope.covered(found)}
         self.hits |= found
         if scope.file:
             file = self._open(scope.path)
@@ -99,13 +101,13 @@ class Finder:
             misread.update(self._listed(scope, *telltale))
         self._search_decoded(sorted(misread, key=_path_order))
 
-    def _first_hits(self, scope: Scope, wanted: int, *order: str) -> tuple[dict[str, list[Hit]], bool]:
+    def _first_hits(self, scope: Scope, wanted: int, *order: str) -> tuple[bytes, bool]:
         most = wanted
         while True:
-            found, is_complete = ripgrep.on_disk(self._host, self._query, [*scope.flags, *order], scope.path, most)
-            found = {name: found[name] for name in scope.covered(found)}
-            if is_complete or sum(map(len, found.values())) >= wanted:
-                return found, is_complete
+            output, is_complete = ripgrep.on_disk(self._host, self._query, [*scope.flags, *order], scope.path, most)
+            counts = {} if is_complete else ripgrep.counts_in(output)
+            if is_complete or sum(counts[name] for name in scope.covered(counts)) >= wanted:
+                return output, is_complete
             most *= 4
 
     def _listed(self, scope: Scope, *flags: str, raw: bool = True) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,11 +57,17 @@ class Match(NamedTuple):
     groups: Sequence[bytes]
 
 
-def on_disk(host: Host, query: Query, flags: Sequence[str], path: str, most: int) -> tuple[dict[str, list[Hit]], bool]:
-    """Hits by file, and whether they are all. It stops at `most`."""
+def on_disk(host: Host, query: Query, flags: Sequence[str], path: str, most: int) -> tuple[bytes, bool]:
+    """The output, and whether that is all. It stops at `most` hits."""
     arguments = [*_COMMON, *_HITS, *query.flags(), *flags, f"--max-count={most}", "--line-buffered", "--", path]
     search = _checked(host.ripgrep(arguments, most))
-    return _parse(search.output), search.status is not None
+    return search.output, search.status is not None
+
+
+def counts_in(output: bytes) -> dict[str, int]:
+    """Of the hits, by file. A name with a newline in it is cut short."""
+    counts = Counter([record.partition(b"\0")[0] for record in output.split(b"\n")[:-1] if b"\0" in record])
+    return {os.fsdecode(name): count for name, count in counts.items()}
 
 
 def names(host: Host, flags: Sequence[str], path: str, seconds: float | None = None) -> tuple[list[str], bool]:
@@ -73,7 +80,7 @@ def in_texts(host: Host, query: Query, texts: Iterable[tuple[K, Text]], most: in
     """The first `most` hits in our own decoding of files."""
     for piece in _pieces(texts):
         arguments = [*_COMMON, *_HITS, *query.flags(), f"--max-count={most}", *_OWN_BYTES]
-        for hit in next(iter(_parse(_checked(host.ripgrep(arguments, ALL, piece.data)).output).values()), []):
+        for hit in next(iter(hits_in(_checked(host.ripgrep(arguments, ALL, piece.data)).output).values()), []):
             key, line = piece.place(hit.line)
             yield key, Hit(line, line + 1, hit.column, hit.start)
             most -= 1
@@ -91,7 +98,7 @@ def matches(
     replacing = ["--replace=" + "".join(f"${{{group}}}\n" for group in groups)] if groups else []
     for piece in _pieces(texts):
         output = _checked(host.ripgrep([*_COMMON, "--json", *replacing, *query.flags(), *_OWN_BYTES], ALL, piece.data))
-        for message in json.loads(b"[%s]" % output.output.rstrip().replace(b"\n", b",")):
+        for message in map(json.loads, output.output.decode().split("\n")[:-1]):
             if message["type"] == "match":
                 key, line = piece.place(message["data"]["line_number"] - 1)
                 for found in _on_characters(message["data"]):
@@ -170,7 +177,7 @@ def _checked(search: Search) -> Search:
     return search
 
 
-def _parse(output: bytes) -> dict[str, list[Hit]]:
+def hits_in(output: bytes) -> dict[str, list[Hit]]:
     files: dict[bytes, list[Hit]] = {}
     unfinished = b""  # a file name can hold a newline
     for record in output.split(b"\n")[:-1]:

@@ -21,7 +21,7 @@ from ..suspects import check_typed
 
 if TYPE_CHECKING:
     from ...grep.ripgrep import Query
-    from ...grep.searches import FileHits
+    from ...grep.searches import FileHits, Search
     from ..template import Template
 
 _FILES_LISTED = 100
@@ -55,7 +55,8 @@ class ReplaceHits(Op):
 
         search = searches.recall(plan.workspace, self.id)
         template, skips = Template(self.new_text, search.query), self._skips(plan)
-        recorded = {draft: hits for path, hits in search.files.items() if (draft := plan.usable_draft(path))}
+        files = self._to_judge(plan, search, bool(skips))
+        recorded = {draft: hits for path, hits in files.items() if (draft := plan.usable_draft(path))}
         if strays := skips.keys() - {draft.file.target.key for draft in recorded}:
             raise invalid(f'"skip" has {skips[min(strays)][0].name} in a file without hits. Write it as path:12#PK.')
         find, patches = (_in_structure, rewriting.patches) if search.query.structural else (_in_text, _text_patches)
@@ -69,12 +70,20 @@ class ReplaceHits(Op):
                 counts[draft.file.name] += 1
             if kept and len(counts) == 1:
                 check_typed(plan, self, draft, self.new_text.split("\n"), None, search.query.pattern.split("\n"))
-        total, shown = (sum(len(hits[part]) for hits in search.files.values()) for part in (0, 2))
         change = f"{counted(counts.total(), 'match', 'es')} in {counted(len(counts), 'file')}"
-        if shown < total:
-            message = f"the search listed only {shown} of its {total:,} lines. This would replace {change}: "
-            plan.problems.add(Code.NOT_OBSERVED, message + _by_file(counts, _FILES_LISTED), doubt=("unlisted", self.id))
         plan.summaries.append(f"Replaced {change}: {_by_file(counts, _FILES_IN_RESULT)}")
+
+    def _to_judge(self, plan: Plan, search: Search, has_skips: bool) -> Mapping[str, FileHits]:
+        """A call that must be confirmed anyway opens the files that were not listed only then."""
+        counts = {path: len(hits.lines) for path, hits in search.files.items()}
+        total, shown = sum(counts.values()), sum(len(hits.listed) for hits in search.files.values())
+        if shown == total or (doubt := ("unlisted", self.id)) in plan.problems.waived:
+            return search.files
+        message = f"the search listed only {shown} of its {total:,} hits, which are in {counted(len(counts), 'file')}: "
+        plan.problems.add(Code.NOT_OBSERVED, message + _by_file(counts, _FILES_LISTED), doubt=doubt)
+        return {
+            path: hits for path, hits in search.files.items() if hits.listed or has_skips or search.query.structural
+        }
 
     def _skips(self, plan: Plan) -> dict[str, list[Anchor]]:
         skips: dict[str, list[Anchor]] = {}
