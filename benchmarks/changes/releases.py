@@ -19,16 +19,19 @@ DEVELOPMENT = {
     ("pip", "molecule"): "6.0.0 24.12.0",
     ("npm", "rxjs"): "7.5.6 7.8.2",
     ("npm", "react-native"): "0.76.0 0.78.0",
+    ("pip", "django"): "4.2 5.0 5.1",
+    ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
 }
 HELD_OUT = {
-    ("pip", "django"): "4.2 5.0 5.1",
+    ("pip", "sqlalchemy"): "2.0.0 2.0.36",
+    ("pip", "networkx"): "3.0 3.4.2",
     ("pip", "psycopg2"): "2.9.5 2.9.10",
     ("pip", "ansible-lint"): "6.10.0 6.22.0 24.10.0",
     ("pip", "cfn-lint"): "1.10.0 1.12.0",
     ("npm", "@capacitor/android"): "5.0.0 7.0.0",
     ("npm", "@temporalio/core-bridge"): "1.9.0 1.11.0",
     ("npm", "preact"): "10.15.0 10.25.0",
-    ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
+    ("npm", "ra-core"): "4.16.0 5.4.0",
 }
 _OTHER_FILES = (".ini", ".cfg", ".rst", "Makefile")
 

@@ -221,3 +221,17 @@ def test_an_insert_made_by_retyping_a_neighbour_still_grows_the_edge(open_with):
     anchors = file.anchors()
     file.applies(replace(anchors[3], "    tail()", ""))
     assert "tail()" in file.refuses("HASHLINE_STALE_ANCHOR", op("move", anchors[1], end=anchors[2]))
+
+
+def test_a_line_is_not_followed_into_another_test_whose_head_was_rewritten_too(open_with):
+    file = open_with("it('adds', () => {\n  only();\n});\n", "m.js", recover=True)
+    at = file.anchors()
+    file.write("it('adds', async () => {\n  other();\n});\nit('is new', async () => {\n  only();\n});\n")
+    file.refuses(STALE, replace(at[2], "  x();"))
+
+
+def test_a_line_is_not_followed_into_a_helper_while_its_own_function_lives_on_further_in(open_with):
+    file = open_with("def inner():\n    only()\n", "m.py", recover=True)
+    at = file.anchors()
+    file.write("def helper():\n    only()\nif x:\n    def inner():\n        helper()\n")
+    file.refuses(STALE, replace(at[2], "    x()"))

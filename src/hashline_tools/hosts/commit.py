@@ -155,8 +155,8 @@ def _remove_followers(stages: Mapping[str, Stage], leader: Stage) -> None:
             if stage is not leader and (release := try_lock_directory(stage.directory)):
                 stage.remove()
                 release()
-            else:
-                journal.remove_followers([file], leader)
+        if os.path.lexists(stage.directory):
+            journal.remove_followers([file], leader)
 
 
 def _make_parents(target: Target) -> None:

@@ -17,11 +17,12 @@ from ..text.lines import Text, spans_of
 from ..text.splice import Run
 
 HEADER = rb"\[[^\n]*\][ \t]*(?:[#;][^\n]*)?$"
-# What a line such as `def f(`, `public int f(`, `func (r R) f(` or `const f = async (` defines.
+# What a line such as `def f(`, `public int f(`, `func (r R) f(` or `const f = async (` defines, or `it("f", `.
 NAME = (
     rb"[ \t]*+(?!(?:(?:el)?if|else|for|while|switch|catch|return|with|await|new)\b)"
     rb"(?:func \([^()\n]*+\) |[\w \t<>,.:*&~@?\[\]]{0,200}?)"
     rb"(?<![\w.@])(\w++)(?:<[^(\n]*>)?(?: ?[:=] ?(?:async )?(?:function)?)? ?\("
+    rb"(?:['\"`]([^\n]*)['\"`],[^'\"`\n]*\{\s*$)?"
 )
 COMMENT_STARTS = b"#/*;"
 # These go on with the statement above in their own column, as `) -> None:` does with `def f(`.
@@ -51,7 +52,7 @@ class Nesting:
 
     def name(self, line: int) -> bytes | None:
         found = re.match(NAME, self._text.raw(line, line + 1)[0][:_HEAD_BYTES])
-        return found[1] if found else None
+        return found[2] or found[1] if found else None
 
     def open_above(self, lines: Iterable[int]) -> Iterator[Open]:
         """For each of the sorted `lines`. No line of the file is visited twice."""
@@ -79,13 +80,13 @@ class Nesting:
             telling = [at for level, at in heads if (depth is None or level < depth) and (level < 0 or not level % 2)]
             yield from {*telling[:2], *telling[-1:]}
 
-    def named_heads(self, runs: Iterable[tuple[int, int]]) -> set[tuple[int, bytes]]:
-        """The depth and name of each line outside `runs`, given as start and length, that may head a block."""
+    def named_heads(self, runs: Iterable[tuple[int, int]]) -> set[bytes]:
+        """The name of each line outside `runs`, given as start and length, that may head a block."""
         found, start = set(), 0
         for stop, length in [*runs, (self._text.count, 0)]:
             for line in range(start, stop):
                 if (depth := self.depth(line)) is not None and (name := self.name(line)) and self._opens(line, depth):
-                    found.add((depth, name))
+                    found.add(name)
             start = stop + length
         return found
 
@@ -135,30 +136,31 @@ def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bo
     runs = [run for run in runs if run[2] > 0]
     by_old, before, after = sorted(runs), Nesting(old, is_config), Nesting(new, is_config)
     olds, news = list(map(itemgetter(0), by_old)), list(map(itemgetter(1), runs))
-    rewritten: list[set[tuple[int, bytes]]] = []  # worked out only if needed
+    rewritten: list[set[bytes]] = []  # worked out only if needed
 
-    def by_name(nesting: Nesting, depth: int, line: int) -> Hashable:
+    def by_name(nesting: Nesting, line: int) -> Hashable:
         if not (name := nesting.name(line)):
             return None
         if not rewritten:
             rewritten.append(before.named_heads(map(itemgetter(0, 2), by_old)))
             rewritten[0] &= after.named_heads(map(itemgetter(1, 2), runs))
-        return name if (depth, name) in rewritten[0] else None
+        return name if name in rewritten[0] else None
 
     @cache
-    def old_head(depth: int, line: int) -> Hashable:
+    def old_head(line: int) -> Hashable:
         first, now, length = by_old[bisect_right(olds, line) - 1]
-        return now + line - first if first <= line < first + length else by_name(before, depth, line)
+        return now + line - first if first <= line < first + length else by_name(before, line)
 
     @cache
-    def new_head(depth: int, line: int) -> Hashable:
+    def new_head(line: int) -> Hashable:
         _, first, length = runs[bisect_right(news, line) - 1]
-        return line if first <= line < first + length else by_name(after, depth, line)
+        return line if first <= line < first + length else by_name(after, line)
 
     open_before, kept = dict(zip(olds, before.open_above(olds), strict=True)), []
     for (old_line, new_line, length), heads in zip(runs, after.open_above(news), strict=True):
-        was = {(head[0], old_head(*head)) for head in open_before[old_line]}
-        differing = [depth for depth, who in was ^ {(head[0], new_head(*head)) for head in heads} if who is not None]
+        was = {(depth, old_head(line)) for depth, line in open_before[old_line]}
+        now = {(depth, new_head(line)) for depth, line in heads}
+        differing = [depth for depth, who in was ^ now if who is not None]
         cut = after.inside(new_line, length, min(differing)) if differing else 0
         if cut < length:
             kept.append((old_line + cut, new_line + cut, length - cut))
