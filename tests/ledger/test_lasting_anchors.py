@@ -235,3 +235,10 @@ def test_a_line_is_not_followed_into_a_helper_while_its_own_function_lives_on_fu
     at = file.anchors()
     file.write("def helper():\n    only()\nif x:\n    def inner():\n        helper()\n")
     file.refuses(STALE, replace(at[2], "    x()"))
+
+
+def test_a_member_is_not_followed_into_another_type(open_with):
+    file = open_with("interface A {\n  only: 1;\n}\n", "m.ts", recover=True)
+    at = file.anchors()
+    file.write("interface Base {\n  only: 1;\n}\ntype A =\n  | Base;\n")
+    file.refuses(STALE, replace(at[2], "x"))

@@ -24,6 +24,7 @@ NAME = (
     rb"(?<![\w.@])(\w++)(?:<[^(\n]*>)?(?: ?[:=] ?(?:async )?(?:function)?)? ?\("
     rb"(?:['\"`]([^\n]*)['\"`],[^'\"`\n]*\{\s*$)?"
 )
+TYPE_NAME = rb"[\w \t]{0,60}?\b(?:class|interface|type|struct|enum|trait) (\w++)"
 COMMENT_STARTS = b"#/*;"
 # These go on with the statement above in their own column, as `) -> None:` does with `def f(`.
 CONTINUATIONS = b")]{}"
@@ -51,8 +52,9 @@ class Nesting:
         return (self._depths.get(page) or self._measure(page))[index]
 
     def name(self, line: int) -> bytes | None:
-        found = re.match(NAME, self._text.raw(line, line + 1)[0][:_HEAD_BYTES])
-        return found[2] or found[1] if found else None
+        head = self._text.raw(line, line + 1)[0][:_HEAD_BYTES]
+        found = re.match(TYPE_NAME, head) or re.match(NAME, head)
+        return found[found.lastindex or 0] if found else None
 
     def open_above(self, lines: Iterable[int]) -> Iterator[Open]:
         """For each of the sorted `lines`. No line of the file is visited twice."""

@@ -111,6 +111,8 @@ class _Typed:
                     return f"line {line + 1} {where} starts with spaces, but a recipe needs a tab."
         if start == stop or lines[0][:1].isspace() or (old := before.head(start, _LINE_BYTES))[:1] not in (b" ", b"\t"):
             return None
+        if self._language and self._language.name == "HTML":  # in <pre>, a tag often comes to stand before the spaces
+            return None
         # A whole block that moves out is meant, and so is a line whose head has changed.
         heads = [text for _, text in _filled(after, self._at - 1, -1, 10, 1)]
         stays_under = heads == [text for _, text in _filled(before, start - 1, -1, 10, 1)]
