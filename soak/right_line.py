@@ -176,8 +176,11 @@ class Episode:
             while start < stop:  # a page that is capped says where to continue
                 start += len(self._read(start, stop - start))
         successors = dict(_SUCCESSOR.findall(refusal))
+        named = [
+            int(successors[anchor].partition("#")[0]) - 1 if anchor in successors else place
+            for anchor, place in zip(anchors, places, strict=True)
+        ]
         anchors = [successors.get(anchor, anchor) for anchor in anchors]
-        named = [int(anchor.partition("#")[0]) - 1 for anchor in anchors]
         # The ends of a range can be named in reverse, if an ambiguous change made one of them another line.
         misled = named != sorted(named) and Verdict.AMBIGUOUS in self._landings(ends, named)
         offer = _CONFIRM.search(refusal)

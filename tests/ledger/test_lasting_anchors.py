@@ -242,3 +242,14 @@ def test_a_member_is_not_followed_into_another_type(open_with):
     at = file.anchors()
     file.write("interface Base {\n  only: 1;\n}\ntype A =\n  | Base;\n")
     file.refuses(STALE, replace(at[2], "x"))
+
+
+def test_a_refusal_says_where_the_change_was_and_whose(open_with):
+    file = open_with(numbered(40))
+    at = file.anchors()
+    file.write(numbered(40).replace("line 30\n", "thirty\n"))
+    assert "since you last saw it, at line 30." in file.refuses(VERSION, replace(at[3], "x"))
+    assert "outside this session, at line 30." in file.refuses(STALE, op("move", at[20], end=at[35]))
+    assert "You have" not in file.refuses(STALE, replace(at[30], "x"))
+    file.applies(replace(at[3], "x"))
+    assert "You have since written line 3." in file.refuses(STALE, replace(at[3], "y"))

@@ -1,6 +1,7 @@
 """Where a refusal points when an anchor or a text is not found. None of this ever aims an edit."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from ...errors import Code
@@ -23,6 +24,7 @@ LOOK_ALIKES = {
     **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
     **dict(zip("，：；（）！？", ",:;()!?", strict=True)),
 }
+_PLACES_NAMED = 4
 _BLANKS = " \t\r\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
 _SEARCHED_BYTES = 4 << 20
 
@@ -52,9 +54,17 @@ def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> in
     place = None if problems.are_many else file.ledger.identity.place_of(line_id)
     line = max(min(anchor.line if place is None else place, file.text.count - 1), 0)
     statement = [] if problems.are_many or not file.text.count else [_statement(file.text, line)]
+    is_own = place is not None and file.ledger.own.written[file.ledger.identity.id_at(line)]
     message = f"the line of {anchor.name} has changed or cannot be found again."
+    message += f" You have since written line {line + 1}." if is_own else ""
     problems.add(Code.STALE_ANCHOR, message, file, [(line - NEARBY, line + NEARBY + 1)], helpful=statement)
     return line
+
+
+def at_lines(places: Sequence[Span]) -> str:
+    """Such as `, at line 3, 7-9`. Nothing if there are no places."""
+    listed = ", ".join(f"{start + 1}" + f"-{stop}" * (stop > start + 1) for start, stop in places[:_PLACES_NAMED])
+    return f", at line {listed}{' and more' * bool(places[_PLACES_NAMED:])}" if places else ""
 
 
 def garbled(problems: Problems, file: OpenFile, message: str, written: str) -> None:

@@ -128,7 +128,8 @@ class Locator:
                 rows = [(start, start + 1), (stop - 1, stop), *places]
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
-        doubt(f"lines inside {name} changed outside this session.", ledger.unseen.between(ledger.identity, start, stop))
+        unseen = ledger.unseen.between(ledger.identity, start, stop)
+        doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", unseen)
         if use is Use.KEEPS:
             return
         if first.issue and last.issue:

@@ -160,7 +160,8 @@ class Plan:
             message = f"{file.name} has not been read in this session. Read it, then use the anchors shown there."
             self.problems.add(Code.NOT_OBSERVED, message)
         elif ledger.freshness.is_outdated and not self.workspace.config.recover and (aims or draft.find.used):
-            message = f"{file.name} changed outside this session since you last saw it."
+            where = directions.at_lines(ledger.unseen.everywhere(ledger.identity))
+            message = f"{file.name} changed outside this session since you last saw it{where}."
             self.problems.add(Code.STALE_VERSION, message, file, helpful=aims, doubt=("outside", file.target.key))
 
     def _check_new_paths(self) -> None:

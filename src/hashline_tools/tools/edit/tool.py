@@ -61,14 +61,14 @@ def _guide(offer: Offer) -> str:
     outside = (
         "They also follow their lines through a formatter's or a person's changes."
         if offer.config.recover
-        else "After a formatter or a person has changed a file, its next edit is refused once, with the current rows."
+        else "After a formatter or a person has changed a file, its next edit may be refused once."
     )
     return (
         f"Use edit to {'create, change, rename and delete' if offer.manages_files else 'change existing'} files. Copy"
         " anchors exactly; never guess one. Send all the changes of a step, in any number of files, as one call."
         " Anchors stay good through your own edits, even when line numbers shift, so do not re-read out of caution;"
-        f" after a new read, use its anchors. {outside} A refusal writes nothing. If it offers confirm and the edit"
-        " is still right, send that instead of retyping."
+        f" once a read or grep shows a line again, use that anchor. {outside} A refusal writes nothing. If it offers"
+        " confirm and the edit is still right, send that instead of retyping."
     )
 
 

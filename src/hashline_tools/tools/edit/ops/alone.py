@@ -19,7 +19,7 @@ class AloneOp(Op):
 
 class Undo(AloneOp):
     name = "undo"
-    usage = "Alone; reverses your last edit call on the file, in all its files."
+    usage = "Alone; reverses your last edit call on the file, in all its files, unless they changed since."
 
     def perform(self, workspace: Workspace, wording: Wording, dry_run: bool) -> EditResult:
         host = workspace.host
