@@ -155,9 +155,9 @@ class History:
         return Verdict.AMBIGUOUS if landed in possible else Verdict.WRONG
 
     def overwriting(self, start: int, stop: int) -> Verdict:
-        """Whether `start..stop` is free of outside changes that were never shown."""
-        ids = {line.id for line in self.now.lines[start:stop]}
-        unseen = [(self._added[line_id], line_id, 1) for line_id in ids & self._added.keys()]
+        """Whether `start..stop` is free of outside changes that were never shown. Its ends came with their anchors."""
+        ids, inner = ({line.id for line in self.now.lines[start + cut : stop - cut]} for cut in (0, 1))
+        unseen = [(self._added[line_id], line_id, 1) for line_id in inner & self._added.keys()]
         unseen += [
             (version, above, 2)
             for (above, below), (version, unshown) in self._joined.items()
@@ -205,7 +205,7 @@ def _stays_in_its_block(before: Version, after: Version, line_id: int) -> bool:
     def above(version: Version) -> list[int]:
         earlier = version.lines[: version.place[line_id] + 1]
         top = max((at for at, line in enumerate(earlier) if line.text[:1].isalpha()), default=0)
-        headers = [at for at, line in enumerate(earlier) if line.text.startswith("[")]
+        headers = [at for at, line in enumerate(earlier) if line.text.startswith("[") and line.text.endswith("]")]
         return [line.id for line in earlier[min(top, *headers[-1:], top) :]]
 
     ids = above(after)

@@ -170,12 +170,13 @@ class Episode:
                 not plain or "the ends of" in refusal, "a unique line was lost", f"{self.seed} {refusal}"
             )
             return
+        successors = dict(_SUCCESSOR.findall(refusal))
         for offset, limit in _READ.findall(refusal.rpartition("\n")[2]) if "Before you resend" in refusal else ():
             counts["retry: reads that a refusal asked for"] += 1
             start, stop = int(offset) - 1, int(offset) - 1 + int(limit)
             while start < stop:  # a page that is capped says where to continue
-                start += len(self._read(start, stop - start))
-        successors = dict(_SUCCESSOR.findall(refusal))
+                start += len(page := self._read(start, stop - start))
+                successors |= {end.anchor: row.anchor for end in ends for row in page if row.id == end.id}
         named = [
             int(successors[anchor].partition("#")[0]) - 1 if anchor in successors else place
             for anchor, place in zip(anchors, places, strict=True)

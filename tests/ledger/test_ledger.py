@@ -281,7 +281,7 @@ def test_a_refusal_too_long_for_its_rows_names_the_read(open_with):
     file.write("top\n.\n" + numbered(1000, "other {}") + "..\nbottom\n")
     edit = replace(at[1], end=at[1004])
     text = file.refuses(VERSION, edit)
-    offset, limit = (int(part.split("=")[1]) for part in text.rstrip(".").split()[-2:])
+    offset, limit = map(int, re.findall(r"offset=(\d+) limit=(\d+)", text)[0])
     assert anchor_of(text, f"other {offset - 3}") and f"other {offset - 2}\n" not in text
     file.read(offset=offset, limit=limit)
     file.applies(edit)

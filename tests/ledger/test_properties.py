@@ -332,7 +332,7 @@ class Emptied(Exception):
 @pytest.mark.parametrize("recover", [False, True], ids=["strict", "recover"])
 def test_no_wrong_line_and_no_other_byte(tmp_path, monkeypatch, recover, stored):
     applied = refused = confirmed = 0
-    for seed in range(25):
+    for seed in range(30):
         monkeypatch.setattr(text, "BLOCK_BYTES", [1, 20, 16384][seed % 3])
         (root := tmp_path / str(seed)).mkdir()
         trial = Trial(root, seed + 100 * stored, recover, stored)

@@ -129,7 +129,9 @@ class Locator:
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
         unseen = ledger.unseen.between(ledger.identity, start, stop)
-        doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", unseen)
+        # With the lines beside them, between which others may have gone.
+        framed = [(max(top - 1, start), min(bottom + 1, stop)) for top, bottom in unseen]
+        doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", framed)
         if use is Use.KEEPS:
             return
         if first.issue and last.issue:

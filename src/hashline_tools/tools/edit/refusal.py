@@ -38,7 +38,7 @@ def refusal(plan: Plan, call: EditCall) -> HashlineError:
     )
     has_rows, missing = _add_rows(reply, heading, layout, needed, several_files)
     if missing:
-        reads = _reads(plan, missing)
+        reads = f"{_reads(plan, missing)}, and use the anchors shown there"
         reply.frame(f"\n{'More rows' if has_rows else 'The rows'} do not fit. Before you resend, read {reads}.")
     elif confirmable:
         path = call.file_path or next(iter(plan.drafts.values())).file.name
