@@ -354,3 +354,16 @@ def test_a_damaged_ripgrep_install_is_a_coded_error(root: Path, monkeypatch: pyt
     monkeypatch.setattr(sys, "path", [str(root)])
     with pytest.raises(HashlineError, match="Reinstall"):
         packaged_ripgrep.executable.__wrapped__()
+
+
+def test_ctrl_c_as_a_search_starts_leaves_no_traceback_in_its_thread(root, monkeypatch):
+    late = []
+
+    def interrupted(thread):
+        late.append(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Session(root).grep("word")
+    late[0].run()

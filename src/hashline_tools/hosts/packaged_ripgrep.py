@@ -78,8 +78,9 @@ def run(
 def _attend(process: Popen[bytes], stdin: bytes, errors: list[bytes]) -> None:
     assert process.stdin and process.stderr
     unsent = memoryview(stdin)
-    # Ripgrep stops reading once it has enough hits.
-    with suppress(OSError), process.stdin:
-        while unsent:
-            unsent = unsent[process.stdin.write(unsent) :]
-    errors.append(process.stderr.read())
+    with suppress(ValueError):  # Ctrl-C has closed the pipes
+        # Ripgrep stops reading once it has enough hits.
+        with suppress(OSError), process.stdin:
+            while unsent:
+                unsent = unsent[process.stdin.write(unsent) :]
+        errors.append(process.stderr.read())
