@@ -67,7 +67,8 @@ def _paths(trial: Trial) -> None:
                 trial.require("CANARY" not in result.text, "a call read outside the root", arguments)
                 if tool == "edit" and not result.is_error and result.value.changed:
                     trial.require(_all_outside(root) == outside, "a call wrote outside the root", arguments)
-                    session.edit(result.value.files[0].path, [{"op": "undo"}])
+                    # By its real path: the one that was sent may have led through the link that it removed.
+                    session.edit(result.value.files[0].change.target.key, [{"op": "undo"}])
     trial.require(_all_outside(root) == outside, "a call wrote outside the root")
 
 
