@@ -11,9 +11,14 @@ import pytest
 from hashline_tools import Code
 from hashline_tools.config import SETTINGS
 from hashline_tools.interfaces.settings import row_key
+from hashline_tools.tools.edit.op import OPS
 
 ROOT = Path(__file__).parents[1]
-PAGES = {str(path.relative_to(ROOT)): path for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}
+ID = r"\b[rs]\d[A-Z]{4}\b"
+PAGES = {
+    str(path.relative_to(ROOT)): path
+    for path in [*ROOT.glob("README*.md"), ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+}
 
 
 def text_of(page):
@@ -21,7 +26,7 @@ def text_of(page):
 
 
 def without_ids(text):
-    return re.sub(r"\b([rs])\d[A-Z]{4}\b", r"\1ID", text)
+    return re.sub(ID, "ID", text)
 
 
 def blocks(language):
@@ -34,10 +39,13 @@ def blocks(language):
 @blocks("console")
 def test_terminal_sessions(block, tmp_path):
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    ids = {}  # as the page has them: as this run gave them
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, _, expected = step.partition("\n")
+        command = " ".join(ids.get(word, word) for word in command.split(" "))
         run = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert without_ids(run.stdout + run.stderr) == without_ids(expected)
+        ids |= dict(zip(re.findall(ID, expected), re.findall(ID, run.stdout), strict=True))
 
 
 @blocks("python")
@@ -60,3 +68,7 @@ def test_every_setting_and_code_is_listed():
         default = "" if setting.default is None else f" `{str(setting.default).lower()}`"
         assert f"| `{row_key(setting.name)}` |{default}" in text_of("docs/settings.md")
     assert all(f"`{code}`" in text_of("docs/tools.md") for code in Code)
+
+
+def test_every_op_is_listed():
+    assert all(f"`{name}`" in text_of("docs/tools.md") for name in OPS if name)
