@@ -8,11 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ...errors import Code, HashlineError, invalid
-from ...hosts.local import LocalHost
-from ...workspace import signals
-from ...workspace.host import Conflict
-from ...workspace.transaction import FileChange, Opaque, Transaction
+from ...errors import HashlineError, invalid
+from .. import setup_files
 from ..settings import row_key
 from . import patch_file as patches
 
@@ -46,7 +43,7 @@ def overlay(row: Row) -> str:
 
 def install(row: Row) -> str:
     path = patch_file()
-    text = _read(path)
+    text = setup_files.read(path)
     try:
         updated = patches.with_row(text, row)
         if any(found.get("id") == ROW_ID for found in _inserted(patches.entries(patches.without_row(text or "")))):
@@ -55,18 +52,18 @@ def install(row: Row) -> str:
         raise invalid(f"Nothing was written: {path} {error.message}") from None
     if others := [found for found in installed_rows() if found != path]:
         raise invalid(f"Nothing was written: {others[0]} already adds the plugin. Remove it there first.")
-    _write({path: (text, updated)})
+    setup_files.write(home(), {path: (text, updated)})
     scope = PRESET_SCOPE if row["config"].get("preset") else "in every profile"
     return f"Installed in {path}. Restart dsh, and the tools apply {scope}. To check: hashline doctor"
 
 
 def uninstall() -> str:
     path = patch_file()
-    text = _read(path)
+    text = setup_files.read(path)
     if text is None or patches.without_row(text) == text:
         return f"Nothing to remove: {path} has no row from `hashline dsh install`."
     goes = patches.is_only_ours(text) and not os.path.islink(path)
-    _write({path: (text, None if goes else patches.bootable(patches.without_row(text)))})
+    setup_files.write(home(), {path: (text, None if goes else patches.bootable(patches.without_row(text)))})
     return f"Removed from {path}. Restart dsh."
 
 
@@ -90,7 +87,7 @@ def bundle(row: Row, directory: str) -> str:
         folder / PLUGIN.name: PLUGIN.read_bytes().decode(),
         folder / PATCH_NAME: overlay({**row, "name": f"./{PLUGIN.name}"}) + "\n",
     }
-    _write({str(path): (_read(str(path)), text) for path, text in texts.items()})
+    setup_files.write(home(), {str(path): (setup_files.read(str(path)), text) for path, text in texts.items()})
     return f"Wrote {folder}. Add it with: dsh plugin --profile NAME add {shlex.quote(f'file:{folder}')}"
 
 
@@ -115,7 +112,7 @@ def installed_rows() -> dict[str, Row]:
 
 
 def _entries_in(path: str) -> list[Any]:
-    text = _read(path)
+    text = setup_files.read(path)
     try:
         return patches.entries(text or "")
     except HashlineError as error:
@@ -125,31 +122,3 @@ def _entries_in(path: str) -> list[Any]:
 def _inserted(entries: list[Any]) -> list[Row]:
     lists = [entry.get("insert") for entry in entries if isinstance(entry, dict)]
     return [row for rows in lists if isinstance(rows, list) for row in rows if isinstance(row, dict)]
-
-
-def _read(path: str) -> str | None:
-    try:
-        return Path(path).read_bytes().decode()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except UnicodeDecodeError:
-        raise HashlineError(Code.NOT_TEXT, f"{path} is not UTF-8.") from None
-
-
-def _write(changes: dict[str, tuple[str | None, str | None]]) -> None:
-    """By path, the old text and the new; None is no file."""
-    host, made = LocalHost(home(), None), []
-    for path, texts in changes.items():
-        if texts[0] != texts[1]:
-            before, after = (None if text is None else Opaque.of(text.encode()) for text in texts)
-            host.recover(target := host.resolve(path))
-            host.check_writable(target, after)
-            made.append(FileChange(target, before, after))
-    try:
-        with signals.put_off():
-            if made:
-                host.commit(Transaction(tuple(made)))
-    except Conflict:
-        raise HashlineError(
-            Code.STALE_VERSION, f"{', '.join(changes)} changed meanwhile. Run the command again."
-        ) from None
