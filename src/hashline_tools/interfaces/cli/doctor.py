@@ -1,20 +1,15 @@
 """`hashline doctor`: whether each part works here, and what to do if not."""
 
-import filecmp
 import os
 import platform
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 
 from ... import __version__
 from ...errors import HashlineError
 from ...hosts import packaged_ripgrep, state
-from ..dsh import setup, worker
-
-OK, NOTE, FAIL = "ok  ", "note", "FAIL"
-Finding = tuple[str, str]
+from ..dsh import doctor as dsh
+from ..findings import FAIL, NOTE, OK, Finding, version_of
 
 
 def examine() -> tuple[str, bool]:
@@ -22,20 +17,14 @@ def examine() -> tuple[str, bool]:
         (OK, f"hashline {__version__} on Python {platform.python_version()} ({sys.executable})"),
         _ripgrep(),
         _state(),
-        *_plugin(),
+        *dsh.findings(),
     ]
     return "\n".join(map(" ".join, findings)), all(verdict != FAIL for verdict, _ in findings)
 
 
-def _version_of(program: str) -> str:
-    environment = {**os.environ, "DSH_HOME": setup.home()}
-    run = subprocess.run([program, "--version"], capture_output=True, timeout=60, check=True, env=environment)
-    return run.stdout.decode(errors="replace").partition("\n")[0].strip()
-
-
 def _ripgrep() -> Finding:
     try:
-        return OK, _version_of(packaged_ripgrep.executable())
+        return OK, version_of(packaged_ripgrep.executable())
     except (HashlineError, OSError, subprocess.SubprocessError) as error:
         return FAIL, f"ripgrep does not run ({error}). Reinstall hashline-tools."
 
@@ -49,60 +38,3 @@ def _state() -> Finding:
     if used == preferred:
         return OK, f"anchors are kept in {used}"
     return NOTE, f"{preferred} is not writable, so anchors are kept in {used}"
-
-
-def _plugin() -> Iterator[Finding]:
-    try:
-        rows = setup.installed_rows()
-    except HashlineError as error:
-        yield FAIL, f"DSH: the plugin will not load. {error.message}"
-        return
-    if not rows:
-        uses_dsh = "DSH_HOME" in os.environ or os.path.isdir(setup.home())
-        yield (
-            FAIL if uses_dsh else NOTE,
-            f"DSH: the plugin is not installed in {setup.home()}. Run: hashline dsh install",
-        )
-        return
-    if len(rows) > 1 and setup.patch_file() in rows:
-        yield FAIL, f"DSH: the plugin is installed twice ({', '.join(rows)}). Run: hashline dsh uninstall"
-    for path, row in rows.items():
-        if fault := _fault_in(path, row):
-            yield FAIL, f"DSH: the plugin in {path} will not load: {fault}"
-        else:
-            scope = f", {setup.PRESET_SCOPE}" if row["config"].get("preset") else ""
-            yield OK, f"DSH: the plugin in {path} will load{scope}"
-    yield _dsh_version()
-
-
-def _fault_in(path: str, row: setup.Row) -> str | None:
-    bundled = setup.BUNDLE_NAME in path
-    again = f"Run {'`hashline dsh bundle` and `dsh plugin add`' if bundled else '`hashline dsh install`'} again."
-    config = dict(row["config"])
-    if row.get("disabled"):
-        return "a later row disables it. Remove that row."
-    if not os.path.isfile(row["name"]):
-        return f"{row['name']} is gone. {again}"
-    python = config.pop("python", None)
-    config.pop("preset", None)
-    if not isinstance(python, str):
-        return "its config has no python. A row that overrides the config must repeat that key."
-    if python == sys.executable and not filecmp.cmp(row["name"], setup.PLUGIN, shallow=False):
-        return f"{row['name']} is from another version of Hashline. {again}"
-    fault = worker.probe(python, config)
-    return fault and f"{fault} {again}"
-
-
-def _dsh_version() -> Finding:
-    if not (program := shutil.which("dsh")):
-        return (
-            NOTE,
-            f"DSH: dsh is not on PATH, so its version is unchecked. The plugin is tested on {setup.TESTED_DSH}.",
-        )
-    try:
-        version = _version_of(program)
-    except (OSError, subprocess.SubprocessError) as error:
-        return NOTE, f"DSH: `dsh --version` failed ({error})"
-    if version == setup.TESTED_DSH:
-        return OK, f"DSH: version {version}"
-    return NOTE, f"DSH: version {version}; the plugin is tested on {setup.TESTED_DSH} and needs 0.2.1 or later."

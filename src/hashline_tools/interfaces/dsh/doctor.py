@@ -1,0 +1,69 @@
+"""Whether the plugin will load, and what to do if not."""
+
+import filecmp
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+
+from ...errors import HashlineError
+from ..findings import FAIL, NOTE, OK, Finding, version_of
+from . import setup, worker
+
+
+def findings() -> Iterator[Finding]:
+    try:
+        rows = setup.installed_rows()
+    except HashlineError as error:
+        yield FAIL, f"DSH: the plugin will not load. {error.message}"
+        return
+    if not rows:
+        uses_dsh = "DSH_HOME" in os.environ or os.path.isdir(setup.home())
+        yield (
+            FAIL if uses_dsh else NOTE,
+            f"DSH: the plugin is not installed in {setup.home()}. Run: hashline dsh install",
+        )
+        return
+    if len(rows) > 1 and setup.patch_file() in rows:
+        yield FAIL, f"DSH: the plugin is installed twice ({', '.join(rows)}). Run: hashline dsh uninstall"
+    for path, row in rows.items():
+        if fault := _fault_in(path, row):
+            yield FAIL, f"DSH: the plugin in {path} will not load: {fault}"
+        else:
+            scope = f", {setup.PRESET_SCOPE}" if row["config"].get("preset") else ""
+            yield OK, f"DSH: the plugin in {path} will load{scope}"
+    yield _dsh_version()
+
+
+def _fault_in(path: str, row: setup.Row) -> str | None:
+    bundled = setup.BUNDLE_NAME in path
+    again = f"Run {'`hashline dsh bundle` and `dsh plugin add`' if bundled else '`hashline dsh install`'} again."
+    config = dict(row["config"])
+    if row.get("disabled"):
+        return "a later row disables it. Remove that row."
+    if not os.path.isfile(row["name"]):
+        return f"{row['name']} is gone. {again}"
+    python = config.pop("python", None)
+    config.pop("preset", None)
+    if not isinstance(python, str):
+        return "its config has no python. A row that overrides the config must repeat that key."
+    if python == sys.executable and not filecmp.cmp(row["name"], setup.PLUGIN, shallow=False):
+        return f"{row['name']} is from another version of Hashline. {again}"
+    fault = worker.probe(python, config)
+    return fault and f"{fault} {again}"
+
+
+def _dsh_version() -> Finding:
+    if not (program := shutil.which("dsh")):
+        return (
+            NOTE,
+            f"DSH: dsh is not on PATH, so its version is unchecked. The plugin is tested on {setup.TESTED_DSH}.",
+        )
+    try:
+        version = version_of(program, {**os.environ, "DSH_HOME": setup.home()})
+    except (OSError, subprocess.SubprocessError) as error:
+        return NOTE, f"DSH: `dsh --version` failed ({error})"
+    if version == setup.TESTED_DSH:
+        return OK, f"DSH: version {version}"
+    return NOTE, f"DSH: version {version}; the plugin is tested on {setup.TESTED_DSH} and needs 0.2.1 or later."
