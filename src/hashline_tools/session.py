@@ -72,7 +72,7 @@ class Session:
         self._host = host
         self._memory = Memory(store)
         self._wording = wording or Wording()
-        self.offer = Offer(self.config, not host or host.manages_files)
+        self.offer = Offer(self.config)
 
     def read(
         self,

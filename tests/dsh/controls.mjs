@@ -10,7 +10,7 @@ export async function apply(ctx, { port }) {
   const { setSandboxMode } = await ctx.loader.import('@deepseek-ai/dsh-sandbox-policy')
   const backend = Object.getPrototypeOf(ctx.fs), agent = id => ctx.agents.get(id)
   const undos = []
-  let gate, remote = false
+  let gate, asked, remote = false
 
   async function pass(step, path) {
     if (gate?.step !== step || gate.path !== path || gate.taken) return undefined
@@ -32,7 +32,31 @@ export async function apply(ctx, { port }) {
     },
     processPathFromHostPath: path => (remote ? undefined : processPathFromHostPath(path)),
   })
-  ctx.on('approval/request', async (_, next) => (await pass('approval', null)) ?? next())
+  ctx.on('approval/request', async (request, next) => {
+    asked = request.reason
+    return (await pass('approval', null)) ?? next()
+  })
+
+  // A user's rule against `tools` on the paths that hold `word`, at each place where DSH lets one stand.
+  const aims = (exec, word, tools) => tools.includes(exec.name) && `${exec.arguments?.[exec.name === 'grep' ? 'path' : 'file_path']}`.includes(word)
+  const veto = (event, late) => word => ctx.on(event, async (target, _, next) => {
+    const intent = late && (await next())
+    if (target.displayPath.includes(word)) throw new Error('by our rule')
+    return late ? intent : next()
+  }, { prepend: true })
+  const decide = (event, decision) => (...rule) => ctx.on(event, (exec, ...rest) => (aims(exec, ...rule) ? decision : rest.at(-1)()))
+  const rules = {
+    deny: decide('tools/pre-execute', { kind: 'deny', reason: 'by our rule' }),
+    ask: decide('tools/pre-execute', { kind: 'ask', reason: 'by our rule' }),
+    around: decide('tools/execute', { isError: true, error: { message: 'by our rule' }, content: [{ type: 'text', text: 'by our rule' }] }),
+    block: decide('tools/post-execute', { kind: 'block', feedback: [{ type: 'text', text: 'by our rule' }] }),
+    redact: decide('tools/post-execute', { kind: 'accept', content: [{ type: 'text', text: 'by our rule' }] }),
+    guard: (...rule) => ctx.tools.guard(exec => (aims(exec, ...rule) ? 'by our rule' : undefined)),
+    retry: () => ctx.on('tools/execute', (exec, next) => (exec.parent ? next().catch(next) : next())),
+    editIntent: veto('fs/edit-intent', false),
+    lateEditIntent: veto('fs/edit-intent', true),
+    writeIntent: veto('fs/write-intent', false),
+  }
 
   const commands = {
     hold(step, path) { gate = { step, path, reached: Promise.withResolvers(), opened: Promise.withResolvers() } },
@@ -43,6 +67,16 @@ export async function apply(ctx, { port }) {
     cancel(id) { agent(id).cancel({ kind: 'user' }) },
     mode(id, mode) { setSandboxMode(agent(id).session, mode) },
     restrict(id, filter) { undos.push(agent(id).ctx.tools.restrict(filter)) },
+    rule(kind, ...rest) { undos.push(rules[kind](...rest)) },
+    asked: () => asked,
+    dropSandboxCheck() {
+      const { checkedTarget } = backend
+      backend.checkedTarget = undefined
+      undos.push(() => { backend.checkedTarget = checkedTarget })
+    },
+    prune: id => ctx.get('toolResultPruner').pruneSession(agent(id).session).pruned.length,
+    compact: async id => Boolean(await ctx.get('compaction').compactNow(agent(id), new AbortController().signal)),
+    permissions(id, preset) { ctx.get('permissionPresets').set(agent(id).session, preset) },
     codeMode(id) { agent(id).ctx.tools.presentAs('ptc') },
     undo() { undos.pop()() },
     async settle(id) {

@@ -69,6 +69,15 @@ class ControlledDsh(Dsh):
             finally:
                 self.controls("release", outcome)
 
+    @contextmanager
+    def under(self, *command):
+        """A command of the controls that holds for the length of the block."""
+        self.controls(*command)
+        try:
+            yield
+        finally:
+            self.controls("undo")
+
     def other_session(self):
         session = self.harness.start_session()
         session.set_working_directory(self.session.get_working_directory())
@@ -107,12 +116,12 @@ def exits(pid):
 class Profile(ExitStack):
     """The `dsh` command in the headless or web profile, with the home that DSH_HOME names."""
 
-    def __init__(self, name, scratch, patches=()):
+    def __init__(self, name, scratch, patches=(), program=DSH):
         super().__init__()
         self.model = ScriptedModel()
         self.callback(self.model.close)
         overlays = [word for path in patch_files(scratch, patches) for word in ("--patch", path)]
-        self.command = [DSH, "--profile", name, *overlays]
+        self.command = [program, "--profile", name, *overlays]
         self.env = {**os.environ, **OFFLINE_ENV, "DEEPSEEK_BASE_URL": self.model.url, "DEEPSEEK_API_KEY": "scripted"}
 
     def script(self, calls):
@@ -120,9 +129,9 @@ class Profile(ExitStack):
         self.model.strangers.extend([tool_use(name, arguments)] for name, arguments in calls)
 
 
-def headless(workspace, scratch, patches=(), calls=(), flags=()):
+def headless(workspace, scratch, patches=(), calls=(), flags=(), program=DSH):
     """The model's last request, and dsh's stderr."""
-    with Profile("headless", scratch, patches) as profile:
+    with Profile("headless", scratch, patches, program) as profile:
         profile.script(calls)
         options = {"cwd": workspace, "env": profile.env, "timeout": TIMEOUT, "stdin": subprocess.DEVNULL}
         run = subprocess.run([*profile.command, *flags, "go"], capture_output=True, text=True, **options)
@@ -131,13 +140,20 @@ def headless(workspace, scratch, patches=(), calls=(), flags=()):
 
 
 class Web(Profile):
-    def __init__(self, scratch, patches):
+    def __init__(self, scratch, patches, program=DSH):
         self.controls = Controls()
-        super().__init__("web", scratch, [*patches, self.controls.patch])
+        super().__init__("web", scratch, [*patches, self.controls.patch], program)
         self.enter_context(self.controls)
         env = {**self.env, "DSH_HOME": str(scratch / "home"), "HASHLINE_STATE_DIR": str(scratch / "state")}
+        env["NODE_OPTIONS"] = f"--require {json.dumps(str(Path(__file__).with_name('missing_package.cjs')))}"
         command = [*self.command, "--no-open", "--port", "0"]
-        self.callback(self.enter_context(subprocess.Popen(command, cwd=scratch, env=env)).kill)
+        self._process = self.enter_context(subprocess.Popen(command, cwd=scratch, env=env, stdout=subprocess.PIPE))
+        self.callback(self._process.kill)
+
+    @cached_property
+    def url(self):
+        found = (re.search(r"http://127\.0\.0\.1:\S+", line.decode()) for line in self._process.stdout)
+        return next(filter(None, found))[0]
 
     def turn(self, session, calls=()):
         """The session's last request to the model."""
@@ -166,6 +182,19 @@ def told(request):
 def anchors(text):
     """The anchor of each row, by the row's text."""
     return {line: anchor for anchor, line in re.findall(r"^(\d+#[A-Z]+):(.*)$", text, re.MULTILINE)}
+
+
+def edit(file_path, *ops, **more):
+    return "edit", {"file_path": str(file_path), "edits": list(ops), **more}
+
+
+def offered_id(text):
+    """Of a search, or of a refusal's `confirm`."""
+    return re.search(r'(?:Search id: |"id":")(\w+)', text)[1]
+
+
+def snapshot(directory):
+    return {str(path.relative_to(directory)): path.is_file() and path.read_bytes() for path in directory.rglob("*")}
 
 
 def replace(pos, *lines, **fields):

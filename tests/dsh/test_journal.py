@@ -65,13 +65,11 @@ def test_dshs_own_gate_decides_on_an_insert_into_an_unread_file(dsh, notes):
     assert (notes.read_text(), notes.with_name("made.txt").read_text()) == (NOTES, "new\nmore\n")
 
 
-def test_replace_hits_and_the_stock_call_work_and_file_ops_say_what_to_use(dsh, three):
+def test_replace_hits_and_the_stock_call_work(dsh, three):
     search = dsh.call("grep", pattern="bet(a)").text.rpartition("Search id: ")[2].partition(".")[0]
     dsh.call("edit", file_path="notes.txt", edits=[{"op": "replace_hits", "id": search, "new_text": "BET$1"}])
     dsh.call("edit", file_path="notes.txt", old_string="BETa", new_string="BETA")
     assert [path.read_text() for path in three[:2]] == [EDITED, NOTES.replace("beta", "BETa")]
-    assert "Use write" in dsh.call("edit", file_path="new.txt", edits=[{"op": "create_file", "lines": []}]).text
-    assert "create_file" not in str(dsh.request().tools["edit"])
 
 
 def test_the_first_releases_patch_file_and_state_work_after_an_upgrade_in_place(tmp_path, scratch, home, notes):

@@ -44,6 +44,27 @@ def test_web(web, tmp_path, notes):
     assert web.controls("changedFiles", session) == ["notes.txt"]
 
 
+def test_the_changed_files_include_what_dsh_could_not_write_itself(web, tmp_path, notes):
+    (tmp_path / "wide.txt").write_text(NOTES, encoding="utf-16")
+    (tmp_path / "gone.txt").write_text(NOTES)
+    session = web.controls("create", str(tmp_path), "standard")
+    ops = [
+        {"op": "rename_file", "to_file": "moved.txt"},
+        {"op": "create_file", "file_path": "new.txt", "lines": ["new"]},
+        {"op": "delete_file", "file_path": "gone.txt"},
+        {"op": "append", "file_path": "wide.txt", "lines": ["more"]},
+    ]
+    reads = [("read", {"file_path": name}) for name in ("wide.txt", "gone.txt")]
+    web.turn(session, [*reads, ("edit", {"file_path": "notes.txt", "edits": ops})])
+    assert sorted(web.controls("changedFiles", session)) == [
+        "gone.txt",
+        "moved.txt",
+        "new.txt",
+        "notes.txt",
+        "wide.txt",
+    ]
+
+
 def test_a_preset_with_no_file_tools_gains_none(web, tmp_path):
     request = web.turn(web.controls("create", str(tmp_path), "minimal"))
     assert "bash" in request.tools and not ALL_FIVE & request.tools.keys()

@@ -193,7 +193,7 @@ def test_doctor_on_a_good_install(hashline, monkeypatch):
     hashline("dsh", "install")
     report = hashline("doctor")
     assert all(line.startswith("ok ") for line in report.splitlines())
-    assert "will load\n" in report and f"DSH: version {setup.TESTED_DSH}" in report
+    assert "will load\n" in report and "ok   DSH: version 0.2.1-rc.2" in report
     assert '"Hashline" preset' in hashline("dsh", "install", "--preset")
     assert '"Hashline" preset' in hashline("doctor")
 

@@ -9,7 +9,6 @@ import pytest
 
 from .helpers import EDIT, EDITED, GUESSED, NOTES, READ, anchors, replace, revision_edit
 
-GBK = "第一行：这是一个用来测试编码的文件\n第二行：我们在这里查找中文内容\nplain\n".encode("gbk")
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
@@ -115,16 +114,6 @@ def test_a_touch_just_before_the_write_is_no_change(dsh, notes):
     assert notes.read_text() == EDITED
 
 
-@pytest.mark.parametrize("data", [GBK, "第二行\nplain\n".encode("utf-16")], ids=["gbk", "utf-16"])
-def test_other_encodings_can_be_read_and_searched_but_not_edited(dsh, notes, data):
-    notes.write_bytes(data)
-    page, found = dsh.batch([READ, ("grep", {"pattern": "第二行"})])
-    [(line, anchor)] = anchors(found.text).items()
-    assert line.startswith("第二行") and anchors(page.text)[line] == anchor
-    edit = dsh.call("edit", file_path="notes.txt", edits=[replace(anchors(page.text)["plain"], "x")])
-    assert edit.code == "FS_NOT_TEXT" and notes.read_bytes() == data
-
-
 @pytest.mark.parametrize("backend", ["dsh", "remote"])
 @pytest.mark.parametrize("count", [30_000, 240_000], ids=["over 1 MiB", "streamed"])
 def test_large_files(request, backend, notes, count):
@@ -175,12 +164,12 @@ def test_cards(dsh, tmp_path):
     (tmp_path / "a.py").write_text("x = 1\ny = 2\n")
     page, found = dsh.batch([("read", {"file_path": "a.py", "offset": 2}), ("grep", {"pattern": "y"})])
     lines = [{"number": 2, "text": "y = 2"}]
-    assert page.meta == {"path": "a.py", "offset": 2, "totalLines": 2, "lines": lines, "lang": "py"}
+    assert page.meta == {"path": str(tmp_path / "a.py"), "offset": 2, "totalLines": 2, "lines": lines, "lang": "py"}
     files = [{"path": "a.py", "matches": [{"lineNumber": 2, "line": "y = 2"}]}]
     assert found.meta == {"shape": "matches", "files": files, "truncated": False, "total": 1}
     edit = dsh.call("edit", file_path="a.py", edits=[replace(anchors(page.text)["y = 2"], "y = 3")])
-    diffs = [{"path": "a.py", "oldText": "x = 1\ny = 2", "newText": "x = 1\ny = 3"}]
-    assert edit.meta == {"path": "a.py", "diffs": diffs}
+    diffs = [{"path": "a.py", "file": str(tmp_path / "a.py"), "oldText": "x = 1\ny = 2", "newText": "x = 1\ny = 3"}]
+    assert edit.meta == {"path": str(tmp_path / "a.py"), "diffs": diffs}
 
 
 def test_code_mode_gets_anchors_in_the_values(dsh, notes):
@@ -231,11 +220,21 @@ def test_the_other_stock_tools_still_work(dsh, tmp_path):
     assert image["value"]["image"]["width"] == 1
 
 
-@pytest.mark.parametrize("look", [READ, ("grep", {"pattern": "beta"}), ("hashline_read", {"path": "notes.txt"})])
-def test_a_look_unlocks_stock_write(dsh, notes, look):
+@pytest.mark.parametrize("look", [READ, ("hashline_read", {"path": "notes.txt"})])
+def test_a_read_unlocks_stock_write(dsh, notes, look):
     assert overwrite(dsh).code == "FS_NOT_OBSERVED"
     dsh.batch([look])
     assert not overwrite(dsh).is_error
+
+
+def test_neither_a_grep_hit_nor_an_edit_of_it_unlocks_stock_write(dsh, notes):
+    dsh.call("grep", pattern="beta")
+    assert overwrite(dsh).code == "FS_NOT_OBSERVED"
+    assert not dsh.batch([EDIT])[0].is_error
+    assert overwrite(dsh).code == "FS_NOT_OBSERVED"
+    dsh.call("edit", file_path="notes.txt", edits=[{"op": "rename_file", "to_file": "moved.txt"}])
+    assert dsh.call("write", file_path="moved.txt", content="new\n").code == "FS_NOT_OBSERVED"
+    assert notes.with_name("moved.txt").read_text() == EDITED
 
 
 def test_our_edits_keep_stock_write_unlocked(dsh, notes):
@@ -254,6 +253,8 @@ def test_an_unshown_outside_change_keeps_stock_write_locked(dsh, notes):
     assert not dsh.batch([EDIT])[0].is_error
     assert overwrite(dsh).code == "FS_STALE_VERSION"
     dsh.call("grep", pattern="theirs", context=2)
+    assert overwrite(dsh).code == "FS_STALE_VERSION"
+    dsh.batch([READ])
     assert not overwrite(dsh).is_error
 
 
@@ -264,8 +265,23 @@ def test_a_read_of_a_deleted_file_lets_stock_write_create_it(dsh, notes):
     assert not overwrite(dsh).is_error
 
 
-def test_stock_write_is_an_outside_change(dsh, notes):
+def test_an_edit_can_follow_the_sessions_own_write(dsh, notes):
+    dsh.batch([READ, ("write", {"file_path": "notes.txt", "content": NOTES.replace("delta", "newer")})])
+    over_it = dsh.call("edit", file_path="notes.txt", edits=[replace("1#PK", "all", end="8#KR")])
+    assert "would discard what your later edit did" in over_it.text and ":newer" in over_it.text
+    assert not dsh.batch([EDIT])[0].is_error
+    assert notes.read_text() == EDITED.replace("delta", "newer") and not overwrite(dsh).is_error
+
+
+def test_a_change_after_the_sessions_own_write_is_still_an_outside_one(dsh, notes):
     dsh.batch([READ, ("write", {"file_path": "notes.txt", "content": NOTES + "iota\n"})])
+    notes.write_text(NOTES + "theirs\n")
+    assert dsh.batch([EDIT])[0].code == "FS_STALE_VERSION"
+
+
+def test_another_sessions_write_is_an_outside_change(dsh, notes):
+    dsh.batch([READ])
+    dsh.batch([READ, ("write", {"file_path": "notes.txt", "content": NOTES + "iota\n"})], dsh.other_session())
     assert dsh.batch([EDIT])[0].code == "FS_STALE_VERSION"
 
 

@@ -23,7 +23,7 @@ TIMEOUT = 120
 # Stock rows that would talk to anything but the model.
 _OUTBOUND = """otel session-telemetry-otel session-log-deepseek plugin-package-inventory-deepseek session-title-llm
 plugin-manager deepseek-account llm-deepseek-account llm-pi-ai web-search-deepseek web-deepseek-api web-fetch-http
-tool-web"""
+tool-web desktop-product-telemetry product-analytics"""
 OFFLINE = [{"id": row, "disabled": True} for row in _OUTBOUND.split()]
 OFFLINE_ENV = {"DSH_TELEMETRY_DISABLED": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
 

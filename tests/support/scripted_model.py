@@ -1,4 +1,4 @@
-"""A Messages endpoint on loopback that says what a test tells it to."""
+"""A Messages and Chat Completions endpoint on loopback that says what a test tells it to."""
 
 import json
 import threading
@@ -25,14 +25,15 @@ class Request:
 
     @property
     def tools(self):
-        return {tool["name"]: tool for tool in self.body.get("tools", ())}
+        tools = [tool.get("function", tool) for tool in self.body.get("tools", ())]
+        return {tool["name"]: tool for tool in tools}
 
     @property
     def results(self):
         messages = [message["content"] for message in self.body["messages"] if isinstance(message["content"], list)]
         return {
             block["tool_use_id"]: block for blocks in messages for block in blocks if block["type"] == "tool_result"
-        }
+        } | {message["tool_call_id"]: message for message in self.body["messages"] if message["role"] == "tool"}
 
 
 class ScriptedModel:
@@ -52,13 +53,14 @@ class ScriptedModel:
 
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
-                if not self.path.endswith("/messages"):
+                encode = {"messages": _events, "completions": _chunks}.get(self.path.rpartition("/")[2])
+                if not encode:
                     self.send_error(404)
                     return
                 request = Request(self.headers["x-deepseek-harness-session-id"], json.loads(body))
                 model.requests.append(request)
                 waiting = model.script.get(request.session, model.strangers)
-                payload = _events(waiting.popleft() if waiting else [{"type": "text", "text": "done"}])
+                payload = encode(waiting.popleft() if waiting else [{"type": "text", "text": "done"}])
                 self.send_response(200)
                 self.send_header("content-type", "text/event-stream")
                 self.send_header("content-length", str(len(payload)))
@@ -91,3 +93,18 @@ def _events(blocks):
     events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 1}})
     events.append({"type": "message_stop"})
     return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+
+
+def _chunks(blocks):
+    calls = [
+        {
+            "index": index,
+            "id": block["id"],
+            "function": {"name": block["name"], "arguments": json.dumps(block["input"])},
+        }
+        for index, block in enumerate(blocks)
+        if block["type"] == "tool_use"
+    ]
+    delta = {"tool_calls": calls} if calls else {"content": text_of(blocks)}
+    choices = [{"delta": delta}, {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]
+    return "".join([*(f"data: {json.dumps({'choices': [each]})}\n\n" for each in choices), "data: [DONE]\n\n"]).encode()

@@ -10,7 +10,7 @@ from io import FileIO
 from itertools import islice
 
 from ..errors import Code, HashlineError
-from ..workspace.host import Cancel, Entry, Recovery, Search, Target
+from ..workspace.host import Cancel, Entry, Host, Recovery, Search, Target
 from ..workspace.transaction import Contents, Transaction
 from . import paths
 from .stage import Stage
@@ -18,7 +18,7 @@ from .stage import Stage
 _MOST_ENTRIES = 20_000
 
 
-class LocalHost:
+class LocalHost(Host):
     manages_files = True
 
     def __init__(self, directory: str, root: str | None, cancel: Cancel | None = None) -> None:
@@ -115,6 +115,3 @@ class LocalHost:
         from .commit import commit
 
         commit(transaction, self.cancel)
-
-    def observed(self, target: Target) -> None:
-        """Only DSH keeps such a record."""

@@ -11,14 +11,13 @@ from ..workspace import signals
 from ..workspace.host import Conflict, Host, Recovery, Target
 from ..workspace.transaction import FileChange, Opaque
 from . import journal, writes
-from .commit import Writer
 from .journal import Journal, Step
 from .stage import BEGUN, Stage
 
 _NAMES_LISTED = 10
 
 
-def recover(target: Target, stage: Stage, host: Host, writer: Writer | None = None) -> Recovery | None:
+def recover(target: Target, stage: Stage, host: Host) -> Recovery | None:
     """`host` decides which files may be written."""
     try:
         with ExitStack() as held:
@@ -37,7 +36,7 @@ def recover(target: Target, stage: Stage, host: Host, writer: Writer | None = No
                     return None
                 held.callback(release)
             with signals.put_off():
-                return _finish(target, leader, host, writer)
+                return _finish(target, leader, host)
     except journal.UnknownVersion:
         cause = "a later version of Hashline must finish it"
     except (OSError, HashlineError, Conflict) as error:
@@ -47,10 +46,10 @@ def recover(target: Target, stage: Stage, host: Host, writer: Writer | None = No
     return Recovery(f"An edit of {target.name} and other files was interrupted, and {cause}. Tell the user.", False)
 
 
-def _finish(target: Target, leader: Stage, host: Host, writer: Writer | None) -> Recovery | None:
+def _finish(target: Target, leader: Stage, host: Host) -> Recovery | None:
     record = journal.load(leader)
     is_ours = record and target.key in record.files
-    recovery = _complete(record, leader, host, writer) if record and is_ours and leader.has(BEGUN) else None
+    recovery = _complete(record, leader, host) if record and is_ours and leader.has(BEGUN) else None
     if is_ours or not record:
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(leader.path_of(BEGUN))
@@ -60,7 +59,7 @@ def _finish(target: Target, leader: Stage, host: Host, writer: Writer | None) ->
     return recovery
 
 
-def _complete(record: Journal, leader: Stage, host: Host, writer: Writer | None) -> Recovery | None:
+def _complete(record: Journal, leader: Stage, host: Host) -> Recovery | None:
     if sys.platform != "win32" and os.lstat(leader.directory).st_uid != os.geteuid():
         raise PermissionError("it was another user's")
     done, untouched, pending, changed = list[str](), list[str](), list[tuple[Step, Stage]](), list[str]()
@@ -85,8 +84,6 @@ def _complete(record: Journal, leader: Stage, host: Host, writer: Writer | None)
     for change, (step, stage) in zip(changes, pending, strict=True):
         if step.path not in untouched:
             writes.overwrite(step.path, stage.copy(step.after or b""))
-        elif writer:
-            writer(change)
         else:
             writes.swap_in(change, stage)
     for directory in {os.path.dirname(step.path) for step, _ in pending}:

@@ -5,7 +5,7 @@ for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whe
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -51,6 +51,9 @@ class Ledger:
         self.own = OwnEdits()
         self.retired = Marks()  # by line id: its anchors that were last printed before this date
         self.looked = Marks()  # by line id: when a read, grep or refusal last showed it
+        self.call_id = ""  # of the call under way, if its result may be compacted later
+        self.shown_by: dict[str, list[int]] = {}  # such a call: the dates that it gave to `looked`
+        self.settled = Unseen()  # what those calls have cleared of `unseen`
         self.long_lines: dict[int, bool] = {}  # id: whether it was ever shown whole
         # Since the last read. A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
         self.applied: dict[bytes, tuple[int, bytes, int, int]] = {}
@@ -149,8 +152,32 @@ class Ledger:
         """The text of these lines has gone out."""
         if showing is not Showing.RESULT:
             ids = list(self.identity.pieces(*span))
+            if self.call_id and (self.has_changed_outside or any(self.own.marks) or self.own.arrivals):
+                self._note_showing(ids)
             self.unseen.clear(ids)
             self.looked.set(ids, self.clock)
+
+    def forget_shown(self, call_ids: Iterable[str]) -> None:
+        """The model has lost these calls' results, so the changes that they were the last to show count again."""
+        if dates := {date for call_id in call_ids for date in self.shown_by.pop(call_id)}:
+            ids = [(first, stop) for first, stop, date in self.looked.within(0, self.identity.next_id) if date in dates]
+            self.looked.set(ids, 0)
+            self.unseen.take(self.settled, ids)
+
+    def was_overwritten(self) -> None:
+        """The change that has just been followed was the session's own, and it typed every line."""
+        date, unseen, own = self.tick(), self.unseen, self.own
+        for marks, dated in zip(unseen.marks, (own.written, own.above_cut, own.below_cut, own.written), strict=True):
+            dated.set([stretch[:2] for stretch in marks.within(0, self.identity.next_id)], date)
+        self.unseen, self.settled, self.freshness = Unseen(), Unseen(), Freshness.CURRENT
+        self.was_read()
+
+    def _note_showing(self, ids: Sequence[Span]) -> None:
+        self.settled.take(self.unseen, ids)
+        if self.clock not in (dates := self.shown_by.setdefault(self.call_id, [])):
+            dates.append(self.clock)
+        if len(self.shown_by) > CALLS_KEPT:
+            self.forget_shown([next(iter(self.shown_by))])
 
     def dump(self) -> tuple[Any, ...]:
         """Everything but the contents, as plain values."""
@@ -181,12 +208,12 @@ class Ledger:
 
     @property
     def _marks(self) -> tuple[Marks, ...]:
-        return *self.unseen.marks, *self.own.marks, self.retired, self.looked
+        return *self.unseen.marks, *self.settled.marks, *self.own.marks, self.retired, self.looked
 
 
 _PLAIN = (
     *("name", "clock", "digest", "size", "is_read", "has_changed_outside"),
-    *("long_lines", "applied", "offers", "history"),
+    *("long_lines", "applied", "offers", "history", "shown_by"),
 )
 
 

@@ -42,6 +42,11 @@ class Unseen:
         for marks in filter(None, self.marks):
             marks.set(ids, 0)
 
+    def take(self, other: "Unseen", ids: Sequence[Span]) -> None:
+        """Add what `other` holds for these lines."""
+        for mine, theirs in zip(self.marks, other.marks, strict=True):
+            mine.set([stretch[:2] for span in ids for stretch in theirs.within(*span)], 1)
+
     def between(self, identity: Identity, start: int, stop: int) -> list[Span]:
         """The lines that must be shown before `start..stop` can be edited as a range."""
         found = [

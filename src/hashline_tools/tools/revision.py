@@ -71,6 +71,7 @@ class RevisionEdit(Arguments):
 def hashline_read(workspace: Workspace, arguments: object, wording: Wording) -> RevisionResult:
     call = parsed(RevisionRead, arguments)
     target = workspace.host.resolve_plain(call.path)
+    workspace.host.admit_read(target)
     text = _open(workspace, target).text
     total = max(text.count, 1)
     offset = within("offset", call.offset, 1, total)

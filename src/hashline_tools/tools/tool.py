@@ -27,7 +27,6 @@ class Offer(NamedTuple):
     """What a tool's texts and schema depend on."""
 
     config: Config
-    manages_files: bool = True
     searches: bool = True  # our grep is among the tools
 
 

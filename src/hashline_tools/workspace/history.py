@@ -148,7 +148,8 @@ def _as_it_is(workspace: Workspace, target: Target, edited: bool = False) -> Ope
 
 
 def _target(workspace: Workspace, key: str, name: str, mode: int | None, own_directories: int) -> Target:
-    target = workspace.host.resolve(key, follow=False)
+    # As a model would spell it, for a guard that goes by the path.
+    target = workspace.host.resolve(key.removeprefix(os.path.join(workspace.host.directory, "")), follow=False)
     target.name, target.mode, target.own_directories = name, mode, own_directories
     return target
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from ..errors import Code, HashlineError
@@ -92,6 +92,8 @@ class Host(Protocol):
     directory: str  # where relative paths, and ripgrep, start
     is_confined: bool  # whether some paths are out of bounds for reading
     manages_files: bool  # whether it can create, rename and delete them
+    call_id: str = ""  # where the host may later take this call's result away from the model
+    lists_every_hit: bool = False  # a program gets grep's result, and takes it for whole
 
     def resolve(self, path: str, follow: bool = True) -> Target:
         """Without `follow`, a symlink in last place stands for itself."""
@@ -125,5 +127,23 @@ class Host(Protocol):
     def commit(self, transaction: Transaction) -> None:
         """Make every change or none. Raises `Conflict` if a file does not hold its `before`."""
 
+    # The rest is for a host that has guards and tools of its own.
+
+    def admit_read(self, target: Target) -> None:
+        """Raises if the model may not read the file."""
+        return
+
+    def admit_search(self, target: Target, pattern: str) -> None:
+        return
+
     def observed(self, target: Target) -> None:
         """The model now knows the file as it was last loaded or written."""
+        return
+
+    def is_own_write(self, target: Target) -> bool:
+        """Whether the model typed all that the file holds, with another tool."""
+        return False
+
+    def compacted(self, call_ids: Collection[str]) -> list[str]:
+        """Those whose results the model no longer has."""
+        return []

@@ -134,10 +134,13 @@ class Workspace:
 
     def _take_in(self, file: OpenFile) -> Ledger:
         ledger = self.ledger(file.target.key)
-        if ledger.holds(file.text):
+        ledger.call_id, is_known = self.host.call_id, ledger.holds(file.text)
+        if is_known:
             ledger.hold(file.text)
         else:
             ledger.follow(file.text, self._survivors(file, ledger) if ledger.is_seen and file.text.count else [])
+        if not (is_known and ledger.is_seen) and self.host.is_own_write(file.target):
+            ledger.was_overwritten()
         return ledger
 
     def _survivors(self, file: OpenFile, ledger: Ledger) -> list[Run]:

@@ -158,7 +158,7 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"ops (delete is a replace with no lines):\n{ops}\n\n{_EDIT_EXAMPLES}"
     parser.add_argument(FIELD_PREFIX + "file_path", metavar="FILE")
     parser.add_argument("words", metavar="OP POS", nargs="*")
-    fields = {**tool_named("edit").arguments.fields, **op_fields(Offer(Config()))}
+    fields = {**tool_named("edit").arguments.fields, **op_fields()}
     _add_field_flags(parser, fields, "file_path", "edits", "pos", "end", "at", "id", "lines")
 
 
@@ -179,6 +179,8 @@ def _dsh(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("action", choices=["install", "uninstall", "patch", "bundle"], metavar="ACTION")
     parser.add_argument("directory", metavar="DIR", nargs="?")
+    about = "the legacy encoding of the sessions that work in DIR; may be repeated"
+    parser.add_argument("--encoding-in", nargs=2, metavar=("DIR", "NAME"), action="append", default=[], help=about)
     parser.add_argument("--preset", action="store_true", help='only for sessions on a new "Hashline" preset')
 
 

@@ -120,7 +120,7 @@ def _set_up_dsh(arguments: argparse.Namespace, chosen: dict[str, Any]) -> int:
 
     if (arguments.action == "bundle") != (arguments.directory is not None):
         raise UsageError("`dsh bundle` needs a DIR, and the other actions take none.")
-    row = setup.plugin_row(chosen, arguments.preset)
+    row = setup.plugin_row(chosen, arguments.preset, arguments.encoding_in)
     actions: dict[str, Callable[[], str]] = {
         "install": lambda: setup.install(row),
         "uninstall": setup.uninstall,

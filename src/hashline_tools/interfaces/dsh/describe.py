@@ -1,27 +1,44 @@
 """What the plugin registers, and the structured values that feed DSH's cards and code mode."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from ...config import Config
+from ...errors import Code, counted, printable
 from ...session import ToolResult
 from ...text import diff
-from ...tools.edit.result import EditResult
+from ...text.lines import Text
+from ...tools.arguments import INTEGER, STRING, Schema, list_of, record_of
+from ...tools.edit.result import ChangedFile, EditResult
+from ...tools.grep.result import GrepResult
+from ...tools.read.tool import Page
 from ...tools.tool import OFFERED, Offer, tool_named
+from .frames import Message
 
-CARD_HUNKS = 50
+CARD_FILES, CARD_HUNKS = 20, 200
 CARD_CHARACTERS = 20_000
+
+
+_MATCH = record_of(path=STRING.schema, lineNumber=INTEGER.schema, line=STRING.schema)
+# What the stock tools' values have and ours lack.
+_STOCK_FIELDS: dict[str, Schema] = {
+    "edit": dict.fromkeys(["path", "before", "after"], STRING.schema),
+    "grep": {"matches": list_of(_MATCH)},
+}
+# For a stock edit, which a guard or a program may go on from by its code.
+_STOCK_CODES = {Code.STALE_ANCHOR: "FS_EDIT_NOT_FOUND", Code.AMBIGUOUS: "FS_AMBIGUOUS_EDIT"}
 
 
 def tools(config: Config) -> list[dict[str, Any]]:
     """`needs` is the stock tool that an agent must have to get ours."""
-    offer = Offer(config, manages_files=False, searches=config.grep)
+    offer = Offer(config, searches=config.grep)
     return [
         {
             "name": tool.name,
             "description": (definition := tool.definition(offer))["description"],
             "parameters": definition["input_schema"],
-            "output": tool.output,
+            "output": {**tool.output, "properties": tool.output["properties"] | _STOCK_FIELDS.get(tool.name, {})},
             "guidance": tool.guide(offer),
             "needs": tool.name.removeprefix("hashline_"),
             "writes": tool.writes,
@@ -31,17 +48,55 @@ def tools(config: Config) -> list[dict[str, Any]]:
     ]
 
 
-def value(result: ToolResult) -> dict[str, Any]:
-    data = result.data()
-    if isinstance(result.value, EditResult):
-        width = 4 * CARD_CHARACTERS
-        hunks = ((file.path, hunk) for file in result.value.files for hunk in diff.hunks(file.change.lines, width))
-        data["diffs"] = [
-            {"path": path, "oldText": _side(hunk, "-") or None, "newText": _side(hunk, "+")}
-            for path, hunk in islice(hunks, CARD_HUNKS)
-        ]
+def refusal(result: ToolResult, call: Message) -> Message:
+    code = _STOCK_CODES.get(result.code) if result.code and _is_stock_edit(call) else None
+    return {"code": code or result.code, "message": result.text.replace(str(result.code), code or str(result.code), 1)}
+
+
+def value(result: ToolResult, call: Message) -> Message:
+    data, own = result.data(), result.value
+    if isinstance(own, Page):
+        data["path"] = own.real_path
+    elif isinstance(own, GrepResult):
+        hits = own.every_hit or [(file.path, row.number, row.text) for file in own.files for row in file.matches]
+        data["matches"] = [{"path": path, "lineNumber": number, "line": line} for path, number, line in hits]
+    elif isinstance(own, EditResult):
+        first = next((file.change for file in own.files if _is_named(file, call)), None)
+        first = first or (own.files[0].change if own.files else None)
+        data |= {"path": first.target.key if first else "", "diffs": list(_diffs(own))}
+        # Two whole files, so not for a model's own anchored call.
+        if first and (call["isProgram"] or _is_stock_edit(call)):
+            data |= {"before": _whole(first.lines.before), "after": _whole(first.lines.after)}
     return data
 
 
+def _is_stock_edit(call: Message) -> bool:
+    return call["tool"] == "edit" and isinstance(call["arguments"], dict) and "old_string" in call["arguments"]
+
+
+def _is_named(file: ChangedFile, call: Message) -> bool:
+    named = call["arguments"].get("file_path") if isinstance(call["arguments"], dict) else None
+    return named in (file.change.source.name, file.change.source.key)
+
+
+def _diffs(result: EditResult) -> Iterator[Message]:
+    most = CARD_HUNKS // min(len(result.files) or 1, CARD_FILES)
+    for path, change, _ in result.files[:CARD_FILES]:
+        name = f"{printable(change.source.name)} → {path}" if change.renamed_from else path
+        hunks = list(islice(diff.hunks(change.lines, 4 * CARD_CHARACTERS), most + 1))
+        hunks[most:] = [diff.Hunk(0, 0, [" (Further changes are not shown.)"])] if hunks[most:] else []
+        for hunk in hunks or [diff.Hunk(0, 0, [])]:
+            old, new = _side(hunk, "-") or None, _side(hunk, "+")
+            yield {"path": name, "file": change.target.key, "oldText": old, "newText": new}
+    if others := [file.path for file in result.files[CARD_FILES:]]:
+        names = "\n".join(others)[:CARD_CHARACTERS]
+        yield {"path": counted(len(others), "more file"), "file": "", "oldText": names, "newText": names}
+
+
+def _whole(text: Text) -> str:
+    ending = b"\n" * bool(text.count and not text.form.absent_ending)
+    return (b"\n".join(text.utf8(0, text.count)) + ending).decode(errors="replace")
+
+
 def _side(hunk: diff.Hunk, sign: str) -> str:
-    return "".join(hunk.side(sign))[:CARD_CHARACTERS].replace("\r\n", "\n").removesuffix("\n")
+    return "".join(hunk.side(sign))[:CARD_CHARACTERS].replace("\r\n", "\n").removeprefix("\ufeff").removesuffix("\n")

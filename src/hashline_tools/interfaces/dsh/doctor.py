@@ -2,14 +2,12 @@
 
 import filecmp
 import os
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 
 from ...errors import HashlineError
-from ..findings import FAIL, NOTE, OK, Finding, version_of
-from . import setup, worker
+from ..findings import FAIL, NOTE, OK, Finding
+from . import setup, versions, worker
 
 
 def findings() -> Iterator[Finding]:
@@ -33,7 +31,7 @@ def findings() -> Iterator[Finding]:
         else:
             scope = f", {setup.PRESET_SCOPE}" if row["config"].get("preset") else ""
             yield OK, f"DSH: the plugin in {path} will load{scope}"
-    yield _dsh_version()
+    yield versions.finding(setup.home(), any(row["config"].get("preset") for row in rows.values()))
 
 
 def _fault_in(path: str, row: setup.Row) -> str | None:
@@ -48,22 +46,9 @@ def _fault_in(path: str, row: setup.Row) -> str | None:
     config.pop("preset", None)
     if not isinstance(python, str):
         return "its config has no python. A row that overrides the config must repeat that key."
-    if python == sys.executable and not filecmp.cmp(row["name"], setup.PLUGIN, shallow=False):
+    files = setup.plugin_files()
+    same = filecmp.cmpfiles(os.path.dirname(row["name"]), setup.PLUGIN.parent, files, shallow=False)[0]
+    if python == sys.executable and same != files:
         return f"{row['name']} is from another version of Hashline. {again}"
     fault = worker.probe(python, config)
     return fault and f"{fault} {again}"
-
-
-def _dsh_version() -> Finding:
-    if not (program := shutil.which("dsh")):
-        return (
-            NOTE,
-            f"DSH: dsh is not on PATH, so its version is unchecked. The plugin is tested on {setup.TESTED_DSH}.",
-        )
-    try:
-        version = version_of(program, {**os.environ, "DSH_HOME": setup.home()})
-    except (OSError, subprocess.SubprocessError) as error:
-        return NOTE, f"DSH: `dsh --version` failed ({error})"
-    if version == setup.TESTED_DSH:
-        return OK, f"DSH: version {version}"
-    return NOTE, f"DSH: version {version}; the plugin is tested on {setup.TESTED_DSH} and needs 0.2.1 or later."

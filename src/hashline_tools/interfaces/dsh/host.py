@@ -1,8 +1,8 @@
-"""DSH as a host. Every write goes back through the plugin, so that DSH's sandbox sees it."""
+"""DSH as a host. Every file passes its gates, and DSH makes each write that it can."""
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...errors import Code, HashlineError, invalid
 from ...hosts import commit, paths, recovery
@@ -11,6 +11,7 @@ from ...hosts.stage import Stage
 from ...text.lines import Block, Text, first_foreign
 from ...workspace.host import Cancel, Conflict, Entry, Recovery, Search, Target
 from ...workspace.transaction import Contents, FileChange, Transaction, write_in_turn
+from . import stand_ins
 from .frames import Message
 
 Ask = Callable[[Message, Sequence[Block]], tuple[Message, bytes]]
@@ -23,28 +24,40 @@ _HIT_PATH = re.compile(rb"^(?:\.[/\\])?([^\0\n]+)\0\d+\x1f", re.MULTILINE)
 
 class DshHost:
     is_confined = False
-    manages_files = False
 
-    def __init__(self, ask: Ask, cancel: Cancel, directory: str | None, local: bool, found: dict[str, Message]) -> None:
-        """`local`: DSH's files are on our disk, and are read there. `found`: paths that DSH has looked up already."""
+    def __init__(self, ask: Ask, cancel: Cancel, call: Message) -> None:
         self.cancel = cancel
-        self.directory = directory or os.sep
-        self.observations: list[Message] = []
+        self.directory = call.get("directory") or os.sep
+        self.call_id = call["callId"]
+        self.lists_every_hit = call["isProgram"]
+        # DSH's files are on our disk. They are read there, and written there where DSH has no way to.
+        self.manages_files = call["local"]
+        self.observations: dict[str, object] = {}  # by key: the version that DSH is told of, or None for none
         self._ask = ask
-        self._has_directory = bool(directory)
-        self._disk = LocalHost(self.directory, None, cancel) if local else None
-        self._found = found
+        self._sent = call
+        self._has_directory = bool(call.get("directory"))
+        self._disk = LocalHost(self.directory, None, cancel) if call["local"] else None
+        self._found: dict[str, Message] = call["found"]  # paths that DSH has looked up already
+        self._spelled: dict[Target, str] = {}
         self._stats: dict[Target, Message] = {}
         self._denials: dict[Target, Message | None] = {}
+        self._links: dict[Target, Target] = {}  # each with what DSH, which follows every link, takes it for
+        self._own_writes: set[Target] = set()
+        self._admitted: dict[tuple[str, str], Message] = {}
         self._plain: dict[Target, tuple[str, tuple[int, int]]] = {}
 
     def resolve(self, path: str, follow: bool = True) -> Target:
         reply = self._found.pop(path, None) or self._ask({"op": "find", "path": path}, ())[0]
+        link = None if follow or not self._disk or "\0" in path else self._disk.resolve(path, follow=False)
         _check(path, reply.get("failure"))
         target = Target(reply["key"], self._shortened(reply["name"]))
         self._stats[target] = reply["stat"]
-        if "denial" in reply:
+        if link and os.path.islink(link.key):
+            self._links[link], link.name, target = target, target.name, link
+            self._denials[link] = self._denials.get(self.resolve(os.path.dirname(link.key)))
+        elif "denial" in reply:
             self._denials[target] = reply["denial"]
+        self._spelled[target] = path
         return target
 
     def resolve_plain(self, path: str) -> Target:
@@ -56,6 +69,8 @@ class DshHost:
         return target
 
     def stat(self, target: Target) -> Entry:
+        if self._disk and target in self._links:
+            return self._disk.stat(target)
         reply = self._stats.pop(target, None) or self._call(target.name, {"op": "stat", "key": target.key})[0]
         if reply["kind"] is None:
             raise HashlineError(Code.NOT_FOUND, f"{target.name} does not exist.")
@@ -65,6 +80,7 @@ class DshHost:
             )
         # The version is taken before the bytes, so that a race can only make it look stale.
         target.version = reply["version"]
+        self._own_writes |= {target} if reply["own"] else set()
         return self._disk.stat(target) if self._disk else Entry(reply["kind"], reply["size"])
 
     def read(self, target: Target, offset: int = 0, length: int | None = None) -> bytes:
@@ -74,7 +90,9 @@ class DshHost:
         return self._call(target.name, {**request, "key": target.key})[1]
 
     def read_link(self, target: Target) -> bytes:
-        raise HashlineError(Code.NOT_REGULAR_FILE, f"{target.name} is a symlink, not a regular file.")
+        if not self._disk:
+            raise HashlineError(Code.NOT_REGULAR_FILE, f"{target.name} is a symlink, not a regular file.")
+        return self._disk.read_link(target)
 
     def entries(self, target: Target) -> list[str]:
         return self._disk.entries(target) if self._disk else []
@@ -100,42 +118,104 @@ class DshHost:
             return None
         self._stats.clear()
         self._found.clear()
-        return recovery.recover(target, stage, self, self._write)
+        return recovery.recover(target, stage, self)
+
+    def admit_read(self, target: Target) -> None:
+        if not self._was_sent("read", file_path=self._spelled[target]):
+            self._admit(target, stand_ins.reading(self._spelled[target], target.key, self._sent["tool"] == "read"))
+
+    def admit_search(self, target: Target, pattern: str) -> None:
+        if not self._was_sent("grep", pattern=pattern, path=self._spelled[target]):
+            self._admit(target, stand_ins.searching(self._spelled[target], pattern))
 
     def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None:
-        if target not in self._denials:
-            self._denials[target] = self._ask({"op": "mayWrite", "key": target.key}, ())[0].get("failure")
-        _check(target.name, self._denials[target])
-        if not contents:
-            raise invalid(f"DSH cannot delete {target.name}.")
-        if not _is_utf8(contents):
-            raise HashlineError(Code.NOT_TEXT, f"{target.name} is not UTF-8, and DSH can write only UTF-8.")
-        if contents.size > WRITE_BYTES:
+        self._check_sandbox(target)
+        if not self._disk and not (contents and _is_utf8(contents)):
+            message = f"{target.name} is not UTF-8, and on a remote filesystem DSH can write only UTF-8."
+            raise HashlineError(Code.NOT_TEXT, message)
+        if not self._disk and contents and contents.size > WRITE_BYTES:
             raise HashlineError(Code.TOO_LARGE, f"{target.name} is over the 500 MiB that DSH can write.")
         if not is_seen:
-            gate = self._ask({"op": "editIntent", "key": target.key}, ())[0]
-            if gate.get("failure", {}).get("code") == Code.NOT_OBSERVED:
+            observed = self._call(target.name, {"op": "admit", "key": target.key, "intents": ["edit"]})[0]
+            if observed.get("unread"):
                 raise HashlineError(
                     Code.NOT_OBSERVED, f"{target.name} has not been read in this session. Read it first."
                 )
-            _check(target.name, gate.get("failure"))
-            if gate.get("version", target.version) != target.version:
+            if observed.get("version", target.version) != target.version:
                 raise HashlineError(Code.STALE_VERSION, f"{target.name} has changed since you saw it. Read it first.")
 
     def commit(self, transaction: Transaction) -> None:
-        if self._disk:
+        writes = transaction.writes()
+        beyond_dsh = [change for change in writes if not _suits_dsh(change)]
+        for change in beyond_dsh:
+            if not self._disk:
+                raise invalid(f"{change.target.name} cannot be created or deleted on a remote filesystem.")
+            self._disk.check_writable(change.target, change.after)
+        observed = {change.target: self._admit_write(change) for change in writes}
+        loaded = {target: target.version for target in observed}
+        if not self._disk:
+            write_in_turn(writes, self._write)
+        elif beyond_dsh:
+            self._ask({"op": "begin"}, ())
+            commit.commit(transaction, self.cancel)
+            self._take_versions([target for target in observed if target not in self._links])
+        else:
             # DSH only serializes its own writes, so other processes are kept out here.
             commit.commit(transaction, self.cancel, self._write)
-        else:
-            write_in_turn(transaction.writes(), self._write)
+        # Stock `write` stays as locked as it was: an edit shows a file no more than a grep hit does.
+        for change in transaction.changes:
+            if change.target not in self._links:
+                version = observed[change.source].get("version")
+                is_known = not change.before or (version and version == loaded[change.source])
+                self.observations[change.target.key] = change.target.version if is_known else version
 
     def observed(self, target: Target) -> None:
-        self.observations.append({"key": target.key, "version": target.version})
+        if self._sent["tool"] != "edit" or self.observations.get(target.key):
+            self.observations[target.key] = target.version
+
+    def is_own_write(self, target: Target) -> bool:
+        return target in self._own_writes
+
+    def compacted(self, call_ids: Collection[str]) -> list[str]:
+        if not (call_ids and self._sent["hasCompacted"]):
+            return []
+        return list(self._call("The session", {"op": "compacted", "calls": list(call_ids)})[0]["calls"])
+
+    def _check_sandbox(self, target: Target) -> None:
+        if target not in self._denials:
+            self._denials[target] = self._ask({"op": "mayWrite", "key": target.key}, ())[0].get("failure")
+        _check(target.name, self._denials[target])
+
+    def _admit_write(self, change: FileChange) -> Message:
+        self._check_sandbox(change.target)
+        # A deletion loses as much as an overwrite does.
+        intents = ["write"] * (not change.before or not change.after) + ["edit"] * bool(change.before)
+        path = self._spelled[change.target]
+        is_sent = change.before and self._was_sent("edit", file_path=path)
+        return self._admit(change.target, None if is_sent else stand_ins.writing(path, change), intents)
+
+    def _was_sent(self, tool: str, **fields: str) -> bool:
+        """Whether the guards have seen this much in the call itself."""
+        given = {"path": ".", **sent} if isinstance(sent := self._sent["arguments"], dict) else {}
+        return tool == self._sent["tool"] and all(given.get(name) == value for name, value in fields.items())
+
+    def _admit(self, target: Target, stand_in: Message | None, intents: Sequence[str] = ()) -> Message:
+        """Once a call, even if it starts over: a gate may ask the user."""
+        if (asked := (target.key, " ".join(intents))) not in self._admitted:
+            key = self._links.get(target, target).key
+            request = {"op": "admit", "key": key, "intents": intents, "standIn": stand_in}
+            self._admitted[asked] = self._call(target.name, request)[0]
+        return self._admitted[asked]
+
+    def _take_versions(self, targets: Sequence[Target]) -> None:
+        found = self._ask({"op": "findAll", "paths": [target.key for target in targets]}, ())[0]["found"]
+        for target, reply in zip(targets, found, strict=True):
+            is_itself = reply.get("key") == target.key  # and not a link that has just been put there
+            target.version = reply["stat"].get("version") if is_itself else None
 
     def _write(self, change: FileChange) -> None:
         target, after = change.target, change.after
-        if not after or not change.before:
-            raise invalid(f"DSH cannot create or delete {target.name}.")
+        assert after
         if target in self._plain:
             path, inode = self._plain[target]
             if self._plain_inode(path) != inode:
@@ -163,6 +243,11 @@ class DshHost:
         reply, data = self._ask(request, blob)
         _check(subject, reply.get("failure"))
         return reply, data
+
+
+def _suits_dsh(change: FileChange) -> bool:
+    after = change.after
+    return bool(change.before and after and after.size <= WRITE_BYTES and _is_utf8(after))
 
 
 def _is_utf8(contents: Contents) -> bool:

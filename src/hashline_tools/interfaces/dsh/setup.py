@@ -4,18 +4,20 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ... import __version__
 from ...errors import HashlineError, invalid
 from .. import setup_files
-from ..settings import row_key
+from ..findings import FAIL
+from ..settings import from_row, row_key
 from . import patch_file as patches
+from . import versions
 
 Row = dict[str, Any]
 
-TESTED_DSH = "0.2.1-rc.2"
 ROW_ID = "hashline"
 BUNDLE_NAME = "dsh-hashline-tools"
 PATCH_NAME = "cordis.patch.yml"
@@ -31,9 +33,19 @@ def patch_file() -> str:
     return os.path.join(home(), PATCH_NAME)
 
 
-def plugin_row(settings: dict[str, Any], preset: bool) -> Row:
+def plugin_files() -> list[str]:
+    """Relative to the plugin's directory. A bundle holds copies."""
+    return [PLUGIN.name, *sorted(f"plugin/{path.name}" for path in PLUGIN.with_suffix("").glob("*js"))]
+
+
+def plugin_row(settings: dict[str, Any], preset: bool, encodings: Iterable[Sequence[str]] = ()) -> Row:
+    """`encodings` are pairs of a workspace's directory and its encoding."""
     config = {row_key(name): os.path.abspath(value) if name == "root" else value for name, value in settings.items()}
     config = {"python": sys.executable, **config, **({"preset": True} if preset else {})}
+    for directory, name in encodings:
+        if not os.path.isdir(directory):
+            raise invalid(f"--encoding-in takes a directory and then an encoding, and {directory} is no directory.")
+        config.setdefault("encodings", {})[os.path.abspath(directory)] = from_row({"encoding": name}).encoding
     return {"id": ROW_ID, "name": str(PLUGIN), "config": config}
 
 
@@ -54,6 +66,9 @@ def install(row: Row) -> str:
         raise invalid(f"Nothing was written: {others[0]} already adds the plugin. Remove it there first.")
     setup_files.write(home(), {path: (text, updated)})
     scope = PRESET_SCOPE if row["config"].get("preset") else "in every profile"
+    verdict, problem = versions.finding(home(), bool(row["config"].get("preset")))
+    if verdict == FAIL:
+        return f"Installed in {path}, but the tools will not apply. {problem}"
     return f"Installed in {path}. Restart dsh, and the tools apply {scope}. To check: hashline doctor"
 
 
@@ -73,18 +88,11 @@ def bundle(row: Row, directory: str) -> str:
     ours = manifest.is_file() and f'"name": "{BUNDLE_NAME}"'.encode() in manifest.read_bytes()
     if folder.exists() and any(folder.iterdir()) and not ours:
         raise invalid(f"Nothing was written: {folder} is not empty. Name a new directory.")
-    package = {
-        "name": BUNDLE_NAME,
-        "version": __version__,
-        "description": "Hash-anchored read, edit and grep for DeepSeek Harness",
-        "license": "MIT",
-        "type": "module",
-        "main": PLUGIN.name,
-        "dsh": {"bundle": {"patch": f"./{PATCH_NAME}"}},
-    }
+    package = json.loads(PLUGIN.with_name(manifest.name).read_bytes()) | {"version": __version__}
+    package["dsh"]["bundle"] = {"patch": f"./{PATCH_NAME}"}
     texts = {
         manifest: json.dumps(package, indent=2) + "\n",
-        folder / PLUGIN.name: PLUGIN.read_bytes().decode(),
+        **{folder / name: (PLUGIN.parent / name).read_bytes().decode() for name in plugin_files()},
         folder / PATCH_NAME: overlay({**row, "name": f"./{PLUGIN.name}"}) + "\n",
     }
     setup_files.write(home(), {str(path): (setup_files.read(str(path)), text) for path, text in texts.items()})

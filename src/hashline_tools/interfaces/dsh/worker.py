@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from ...config import Config
 from ...errors import Code, HashlineError, invalid
+from ...hosts.paths import and_parents
 from ...hosts.store import DiskStore
 from ...session import Session
 from ...text.lines import Block
@@ -25,7 +26,8 @@ from ..settings import from_row
 from ..terminal import complain
 from . import describe
 from .frames import BadFrame, Message, read_frame, write_frame
-from .host import DshHost
+from .host import Ask, DshHost
+from .preview import preview
 
 # A bundle holds a copy of plugin.mjs, which must speak the same frames.
 PROTOCOL = 2
@@ -37,19 +39,27 @@ SKETCH_BYTES = 1 << 20
 class Sessions:
     """Few stay in memory; the rest come back from the store when they next call."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, encodings: dict[str, str]) -> None:
+        self._config = config
+        self._encodings = encodings
         self._lock = threading.Lock()
         self._sessions: dict[str, Session] = {}
         self._calls = Counter[str]()
 
+    def config_in(self, directory: str | None) -> Config:
+        """The nearest directory that has an encoding of its own decides."""
+        places = and_parents(os.path.normcase(os.path.realpath(directory))) if self._encodings and directory else ()
+        encoding = next(filter(None, map(self._encodings.get, places)), None)
+        return self._config._replace(encoding=encoding) if encoding else self._config
+
     @contextmanager
-    def use(self, name: str, host: DshHost) -> Iterator[Session]:
+    def use(self, name: str, config: Config, host: DshHost) -> Iterator[Session]:
         with self._lock:
             session = self._sessions.pop(name, None)
             self._sessions[name] = session = session or Session(
-                os.sep, self.config, host=host, store=DiskStore(f"dsh:{name}", complain, SKETCH_BYTES)
+                os.sep, config, host=host, store=DiskStore(name, complain, SKETCH_BYTES)
             )
+            session.config = config
             self._calls[name] += 1
         try:
             yield session
@@ -91,6 +101,7 @@ class Worker:
     def _start(self, message: Message) -> Sessions:
         if message.get("protocol") != PROTOCOL or not isinstance(message.get("settings"), dict):
             raise invalid("the plugin file and the Python package are of different versions.")
+        encodings = _by_real_path(message["settings"].pop("encodings", {}))
         config = from_row(message["settings"])
         if config.root and not os.path.isabs(config.root):
             raise invalid(f"root must be an absolute path, not {config.root!r}.")
@@ -98,7 +109,7 @@ class Worker:
         # Now, while the model is still thinking, and not in its first call.
         for module in "tools.edit.refusal", "ledger.sketch", "ledger.survivors", "syntax.check":
             import_module(f"...{module}", __package__)
-        return Sessions(config)
+        return Sessions(config, encodings)
 
     def _serve(self, sessions: Sessions, call: Message) -> None:
         number = call["id"]
@@ -110,13 +121,7 @@ class Worker:
 
         outcome: dict[str, Any]
         try:
-            host = DshHost(ask, cancel, call.get("directory"), call["local"], call["found"])
-            with sessions.use(call["session"], host) as session:
-                result = session.call(call["tool"], call["arguments"], host=host)
-            if result.is_error:
-                outcome = {"refusal": {"code": result.code, "message": result.text}}
-            else:
-                outcome = {"value": describe.value(result), "observed": host.observations}
+            outcome = _outcome(sessions, ask, cancel, call)
         except Exception as error:  # a fault of ours must not leave DSH waiting
             traceback.print_exc()
             message = f"[{Code.IO_ERROR}] Hashline failed ({error!r}). Read the file before you edit it again."
@@ -127,6 +132,26 @@ class Worker:
     def _send(self, message: Message, blob: Sequence[Block] = ()) -> None:
         with self._sending:
             write_frame(self._outgoing, message, blob)
+
+
+def _outcome(sessions: Sessions, ask: Ask, cancel: Cancel, call: Message) -> Message:
+    name, config = f"dsh:{call['session']}", sessions.config_in(call.get("directory"))
+    if call.get("isPreview"):
+        return {"value": {"text": preview(config, name, ask, cancel, call)}}
+    host = DshHost(ask, cancel, call)
+    with sessions.use(name, config, host) as session:
+        result = session.call(call["tool"], call["arguments"], host=host)
+    if result.is_error:
+        return {"refusal": describe.refusal(result, call)}
+    return {"value": describe.value(result, call), "observed": host.observations}
+
+
+def _by_real_path(encodings: object) -> dict[str, str]:
+    if not isinstance(encodings, dict) or not all(map(os.path.isabs, encodings)):
+        raise invalid("encodings must map absolute directories to encodings, as in {/work/old: gbk}.")
+    for name in encodings.values():
+        from_row({"encoding": name})
+    return {os.path.normcase(os.path.realpath(directory)): name for directory, name in encodings.items()}
 
 
 def probe(python: str, settings: dict[str, Any]) -> str | None:

@@ -58,10 +58,6 @@ class Op(Arguments):
         raise NotImplementedError
 
     @classmethod
-    def is_offered(cls, offer: Offer) -> bool:
-        return bool(cls.name) and (offer.manages_files or not cls.manages_files)
-
-    @classmethod
     def describe(cls, offer: Offer) -> str:
         return cls.usage
 

@@ -75,7 +75,10 @@ class Plan:
         target = file.target
         if target.inode and target.links == 1 and (twin := self._inodes.setdefault(target.inode, target)) is not target:
             raise invalid(f"{twin.name} and {target.name} are two names for one file. Use one of them.")
-        file.catch_up()
+        host, ledger = self.workspace.host, file.catch_up()
+        if file.contents and not ledger.is_read:
+            host.admit_read(target)
+        ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
         draft = self.drafts[target.key] = Draft(file, self.problems, self.workspace.config.recover)
         return draft
@@ -194,9 +197,13 @@ class Plan:
             problems.sort(key=lambda problem: problem.message != message)
 
     def _check_writable(self, draft: Draft, contents: Contents | None) -> None:
-        for target in filter(None, [draft.file.target, draft.renamed_to]) if draft.is_written else ():
-            goes_unread = not (draft.file.ledger.is_seen or self.problems)
-            self.workspace.host.check_writable(target, contents, is_seen=not goes_unread)
+        host, file = self.workspace.host, draft.file
+        if not draft.is_written:
+            return host.admit_read(file.target)
+        goes_unread = bool(draft.shows_rows and file.contents) and not (file.ledger.is_seen or self.problems)
+        host.check_writable(file.target, contents, is_seen=not goes_unread)
+        if draft.renamed_to:
+            host.check_writable(draft.renamed_to, contents)
 
     def _in_write_order(self) -> Sequence[Draft]:
         if not self.moves:
@@ -265,7 +272,8 @@ class Plan:
 
             host, op, self.problems.op = self.workspace.host, self.problems.op, None
             told = with_directions(error, host, target) if target and not self.problems.are_many else error
-            creating = " To make it, use create_file." if error.code is Code.NOT_FOUND and host.manages_files else ""
+            maker = "create_file" if host.manages_files else "write, since these files are remote"
+            creating = f" To make it, use {maker}." * (error.code is Code.NOT_FOUND)
             self.problems.add(error.code, told.message + creating)
             self.problems.op = op
             self._failed.add(path)

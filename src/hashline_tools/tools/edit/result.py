@@ -44,7 +44,7 @@ class EditResult(NamedTuple):
 
     @property
     def diff(self) -> str:
-        return "".join(_diff_lines([file.change for file in self.files]))
+        return "".join(diff_lines([file.change for file in self.files]))
 
     def data(self) -> dict[str, Any]:
         files = [{"path": file.path, "lines": [line._asdict() for line in file.lines]} for file in self.files]
@@ -90,7 +90,7 @@ def previewed(workspace: Workspace, changes: Sequence[FileChange], notes: list[s
     closing = _closing(workspace, [*notes, *warnings])
     reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
     reply.add("Dry run: nothing was written.\n")
-    for line in _diff_lines(changes, 4 * DIFF_WIDTH + 4):
+    for line in diff_lines(changes, 4 * DIFF_WIDTH + 4):
         if not reply.add_if_room(line if len(line) <= DIFF_WIDTH else truncate(line, EXCERPT_WIDTH) + "\n"):
             reply.frame("(The rest of the diff does not fit.)\n")
             break
@@ -146,7 +146,7 @@ def _split_links(outcomes: Sequence[Outcome]) -> list[str]:
     return [f"Split from its other hard links, which keep the old text: {names}."] * bool(linked)
 
 
-def _diff_lines(changes: Sequence[FileChange], width: int | None = None) -> Iterator[str]:
+def diff_lines(changes: Sequence[FileChange], width: int | None = None) -> Iterator[str]:
     from ...text.diff import unified
 
     for change in changes:

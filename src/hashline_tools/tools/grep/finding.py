@@ -62,6 +62,13 @@ class Finder:
             else:
                 del self.hits[name]
 
+    def lines(self) -> Iterator[tuple[str, int, bytes]]:
+        """The whole first line of every hit."""
+        for name, hits in self.hits.items():
+            file = self._open(name) if any(len(hit.start) >= START_BYTES for hit in hits) else None
+            for line, _, _, start in hits:
+                yield shown(name), line, file.text.utf8(line, line + 1)[0] if file else start.partition(b"\n")[0]
+
     def notes(self, scopes: Sequence[Scope]) -> list[str]:
         """What was passed over, or may have been misread."""
         notes = [f"Not searched: {cause}"[:300] for cause in self._skipped[:_NAMES_LISTED]]

@@ -25,6 +25,7 @@ class GrepResult(NamedTuple):
     files: Sequence[FileMatches] = ()
     truncated: bool = False
     id: str = ""  # for replace_hits
+    every_hit: Sequence[tuple[str, int, str]] = ()  # path, number and whole text, where the host wants them
 
     def data(self) -> dict[str, Any]:
         files = [

@@ -18,6 +18,7 @@ class Scope:
 
     def __init__(self, host: Host, target: Target, is_file: bool, globs: list[str]) -> None:
         self._host = host
+        self.target = target
         self.file = target if is_file else None
         self.path = _as_argument(target.key, host.directory)
         self.glob_flags = [] if is_file else _glob_flags(globs, self.path)

@@ -56,6 +56,8 @@ def grep(workspace: Workspace, arguments: object, wording: Wording) -> GrepResul
     call, recoveries = parsed(GrepCall, arguments), len(workspace.recoveries)
     query, limit = _query(call), min(call.limit or DEFAULT_LIMIT, MOST_LIMIT)
     scopes = [_scope(workspace, path, split_globs(call.glob)) for path in dict.fromkeys(call.path or ["."])]
+    for scope in scopes:
+        workspace.host.admit_search(scope.target, query.pattern)
     finder = Finder(workspace, query, limit)
     finder.search(scopes)
     config, listed, left = workspace.config, dict[str, tuple[OpenFile, list[Line]]](), limit
@@ -75,11 +77,15 @@ def grep(workspace: Workspace, arguments: object, wording: Wording) -> GrepResul
     count, total = sum(len(rows) for _, rows in listed.values()), sum(map(len, finder.hits.values()))
     footer = _footer(finder, search_id, count, total, can_raise=not left and limit < MOST_LIMIT)
     reply.frame(printable("\n".join(["\n", *notes, footer])))
-    text = reply.finish()
-    for file, _ in listed.values():
-        if file.ledger.is_fully_shown:
-            workspace.host.observed(file.target)
-    return GrepResult(text, listing.files, count < total or not finder.is_complete, search_id)
+    is_cut = count < total or not finder.is_complete
+    every_hit = _every_hit(finder) if workspace.host.lists_every_hit and not call.limit else []
+    return GrepResult(reply.finish(), listing.files, is_cut, search_id, every_hit)
+
+
+def _every_hit(finder: Finder) -> list[tuple[str, int, str]]:
+    if not finder.is_complete:
+        raise invalid(f'There are over {MOST_HITS:,} matches. Narrow path or glob, or set "limit" to get the first.')
+    return [(printable(name), line + 1, text.decode(errors="replace")) for name, line, text in finder.lines()]
 
 
 def _query(call: GrepCall) -> Query:

@@ -36,6 +36,7 @@ class Page:
     def __init__(self, file: OpenFile, text: str, lines: Lines, offset: int) -> None:
         self.text = text
         self.path = printable(file.name)
+        self.real_path = file.target.key
         self.offset = offset
         self.total_lines = file.text.count
         self.encoding = file.text.form.encoding.name
@@ -78,6 +79,7 @@ def read(workspace: Workspace, arguments: object, wording: Wording) -> Page:
 def _open(workspace: Workspace, call: ReadCall) -> OpenFile:
     encoding = encodings.named(call.encoding) if call.encoding else None
     target = workspace.host.resolve(call.file_path)
+    workspace.host.admit_read(target)
     try:
         file = workspace.open(target, encoding=encoding)
     except HashlineError as error:

@@ -8,7 +8,6 @@ from ....text.compose import indented, transferred, with_endings
 from ....text.intervals import Span
 from ....text.splice import Splice
 from ...arguments import PATH, defaulting, listed, optional, required
-from ...tool import Offer
 from ..draft import Claim, Draft, Lean
 from ..locate import Use
 from ..op import ANCHOR, DESTINATION, INDENT, LINES, Op
@@ -28,11 +27,7 @@ class _Transfer(Op):
     to = optional(DESTINATION)
     to_file = optional(PATH)
     indent = defaulting(INDENT, 0)
-
-    @classmethod
-    def describe(cls, offer: Offer) -> str:
-        missing = "is created if missing" if offer.manages_files else "must exist"
-        return f'Goes after anchor to ("start": the top; none: the end); to_file {missing}.'
+    usage = 'Goes after anchor to ("start": the top; none: the end); to_file is created if missing.'
 
     def lower(self, plan: Plan) -> None:
         source = plan.draft(self.file_path)

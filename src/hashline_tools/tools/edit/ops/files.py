@@ -24,7 +24,7 @@ class _FileOp(Op):
 
     def lower(self, plan: Plan) -> None:
         if not plan.workspace.host.manages_files:
-            raise invalid(f"{self.name} is not available here. Use write or the shell.")
+            raise invalid(f"{self.name} needs files on this machine, and these are remote. Use write or the shell.")
         self.lower_on_files(plan)
 
     def lower_on_files(self, plan: Plan) -> None:
