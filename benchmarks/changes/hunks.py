@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -41,7 +41,7 @@ def measure(change: FileChange, verbose: bool) -> Counter[str]:
             def send(ops: Sequence[Op], session: Session = session) -> ToolResult:
                 return session.call("edit", {"file_path": change.path, "edits": ops})
 
-            for result in send_all(send, [_op(anchors, i, j, new[k:m]) for i, j, k, m in hunks]):
+            for result in send_all(send, [op_for(anchors, i, j, new[k:m]) for i, j, k, m in hunks]):
                 is_warned = not result.is_error and bool(result.value.warnings)
                 count.update(
                     {f"{order}: calls": 1, f"{order}: refused": result.is_error, f"{order}: warned": is_warned}
@@ -55,7 +55,8 @@ def measure(change: FileChange, verbose: bool) -> Counter[str]:
     return count
 
 
-def _op(anchors: list[str], start: int, stop: int, lines: list[str]) -> Op:
+def op_for(anchors: Sequence[str] | Mapping[int, str], start: int, stop: int, lines: list[str]) -> Op:
     if start < stop:
-        return {"op": "replace", "pos": anchors[start], "end": anchors[stop - 1], "lines": lines}
+        end = {"end": anchors[stop - 1]} if stop - start > 1 else {}
+        return {"op": "replace", "pos": anchors[start], **end, "lines": lines}
     return {"op": "append", "pos": anchors[start - 1], "lines": lines} if start else {"op": "prepend", "lines": lines}

@@ -18,6 +18,7 @@ _POSITIVE = range(1, 1 << 31)
 
 class _Fields(NamedTuple):
     hash_length: Annotated[int, "characters in an anchor's hash", range(2, 5)] = 2
+    rows: Annotated[str, "12#PK:text, or the cheaper 12PK text", ("standard", "compact")] = "standard"
     replace_text: Annotated[bool, "allow replace_text without an anchor"] = False
     recover: Annotated[bool, "apply an edit after an outside change, if its lines are intact"] = False
     syntax_check: Annotated[bool, "warn when an edit adds a syntax error"] = True

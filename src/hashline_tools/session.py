@@ -139,7 +139,7 @@ class Session:
     @property
     def instructions(self) -> str:
         """Guidance for the system prompt."""
-        return "\n".join(tool_named(name).guide(self.offer) for name in self.tool_names)
+        return "\n".join(tool_named(name).guidance(self.offer) for name in self.tool_names)
 
     def _run(self, name: str, arguments: object, cancel: Cancel | None = None, host: Host | None = None) -> Any:
         tool = tool_named(name)

@@ -128,7 +128,8 @@ def test_a_resumed_session_keeps_its_anchors(tmp_path, home, scratch, notes):
         first.batch([READ])
     with Dsh(tmp_path, [plugin()], **options) as second:
         second.session = second.harness.resume_session(first.session.id)
-        assert ours(second.request()) == {"read", "edit"}
+        assert ours(request := second.request()) == {"read", "edit"}
+        assert "replace_hits" not in str(request.tools["edit"])  # without our grep there is no search id
         second.batch([EDIT])
     assert notes.read_text() == EDITED
 

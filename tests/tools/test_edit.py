@@ -242,7 +242,7 @@ def test_far_apart_ops_get_two_short_blocks(open_with):
 def test_a_long_region_shows_its_ends_and_issues_no_more(open_with):
     file = open_with("a\n")
     text = file.applies(op("replace", file.anchors()[1], lines=numbered(13)))
-    assert [shown[5:] for _, shown in rows(text)] == ["1", "2", "3", "4", "10", "11", "12", "13"]
+    assert [shown[5:] for _, shown in rows(text)] == ["1", "13"]
     file.refuses(STALE, replace(open_with(file.data()).anchors()[7]))
 
 

@@ -37,8 +37,11 @@ def test_the_page_and_its_footers(open_with):
     file = open_with("alpha\nbeta\ngamma\ndelta\nepsilon\nzeta\neta\ntheta\n", "notes.txt")
     assert file.read(limit=2).text == (
         "<path>notes.txt</path>\n<type>file</type>\n<content>\n1#PK:alpha\n2#YB:beta\n\n"
-        "(Showing lines 1-2 of 8. Use offset=3 to continue.)\n</content>"
+        "(Showing lines 1-2 of 8)\n</content>"
     )
+    short_pages = open_with(file.data(), read_limit=2)
+    for limit in None, 5:
+        assert footer(short_pages.read(limit=limit)) == "(Showing lines 1-2 of 8. Use offset=3 to continue.)"
     assert footer(file.read(offset=8)) == "(End of file - total 8 lines)"
     assert "\nalpha\nbeta\n\n" in file.read(limit=2, raw=True).text
     assert "has 8 lines" in file.read(offset=9).text

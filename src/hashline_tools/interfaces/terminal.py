@@ -9,7 +9,7 @@ from ..ledger.anchors import ANCHOR_PATTERN
 
 _DIM, _BOLD, _RED, _GREEN, _YELLOW, _CYAN = "2", "1", "31", "32", "33", "36"
 _TEXT_STYLES = (
-    (rf"{ANCHOR_PATTERN}(?:\.\.{ANCHOR_PATTERN})?:", _DIM),
+    (rf"{ANCHOR_PATTERN}(?:\.\.{ANCHOR_PATTERN})?[: ]", _DIM),
     (r"\[(?:FS_|HASHLINE_|INVALID_)\w+\]", _RED),
     (r"(?:Warning|Recovered):.*", _YELLOW),
     (r"---(?: Anchors .*)?$", _CYAN),

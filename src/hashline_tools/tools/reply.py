@@ -58,10 +58,11 @@ class Rows:
 
     @cached_property
     def anchors(self) -> list[str]:
-        return anchors.names(self.start, self.hashes)
+        return anchors.names(self.start, self.hashes, self.file.row_form.mark)
 
     def __str__(self) -> str:
-        return "\n".join(map(":".join, zip(self.anchors, self.texts, strict=True)) if self.hashes else self.texts)
+        gap = self.file.row_form.gap
+        return "\n".join(map(gap.join, zip(self.anchors, self.texts, strict=True)) if self.hashes else self.texts)
 
     def lines(self) -> list[Line]:
         numbers = range(self.start + 1, self.stop + 1)
@@ -174,7 +175,7 @@ class Reply:
             ledger.shown((part.start, part.stop), self._showing)
             long = part.long
         elif isinstance(part, Mention):
-            ledger.printed(part.line, anchors.pack(file.anchor(part.line).partition("#")[2]) or "", self._showing)
+            ledger.printed(part.line, anchors.pack(anchors.letters_in(file.anchor(part.line))) or "", self._showing)
         elif part.is_whole:
             ledger.shown((part.line, part.line + 1), self._showing)
         elif len(file.text.head(part.line, self._longest + 1)) > self._longest:

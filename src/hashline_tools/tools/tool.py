@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 from ..config import Config
+from ..ledger.anchors import ROW_FORMS
 from ..workspace.workspace import Workspace
 from .arguments import Arguments, Schema
 from .wording import Wording
@@ -46,7 +47,11 @@ class Tool(NamedTuple):
         from copy import deepcopy
 
         schema = self.input_schema(offer) if self.input_schema else self.arguments.schema()
-        return {"name": self.name, "description": self.describe(offer), "input_schema": deepcopy(schema)}
+        description = ROW_FORMS[offer.config.rows].example(self.describe(offer))
+        return {"name": self.name, "description": description, "input_schema": deepcopy(schema)}
+
+    def guidance(self, offer: Offer) -> str:
+        return ROW_FORMS[offer.config.rows].example(self.guide(offer))
 
 
 def tool_named(name: str) -> Tool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..config import Config
 from ..ledger import anchors
 from ..ledger.ledger import Ledger
 from ..syntax.languages import Language
@@ -16,7 +17,7 @@ class OpenFile:
         target: Target,
         contents: Contents | None,
         language: Language | None,
-        hash_length: int,
+        config: Config,
         take_in: Callable[["OpenFile"], Ledger],
     ) -> None:
         self.target = target
@@ -24,7 +25,8 @@ class OpenFile:
         self.contents = contents
         self.text = contents if isinstance(contents, Text) else EMPTY
         self.language = language
-        self.hash_length = hash_length
+        self.hash_length = config.hash_length
+        self.row_form = anchors.ROW_FORMS[config.rows]
         self._take_in = take_in
         self._ledger: Ledger | None = None
         self._anchors: dict[int, str] = {}  # many ops can name one line, and its neighbour can be huge
@@ -56,7 +58,7 @@ class OpenFile:
 
     def anchor(self, line: int) -> str:
         if (name := self._anchors.get(line)) is None:
-            (name,) = anchors.names(line, self.hashes(line, self.context(line, line + 1)))
+            (name,) = anchors.names(line, self.hashes(line, self.context(line, line + 1)), self.row_form.mark)
             self._anchors[line] = name
         return name
 

@@ -99,7 +99,7 @@ class Workspace:
         """A file whose contents are known already."""
         first_line = contents.head(0, 256) if isinstance(contents, Text) and "." not in target.key[-8:] else b""
         language = language_of(target.key, first_line)
-        return OpenFile(target, contents, language, self.config.hash_length, self._take_in)
+        return OpenFile(target, contents, language, self.config, self._take_in)
 
     def hints(self, target: Target, named: Encoding | None, head: bytes) -> Hints:
         language: Language | None = language_of(target.key, head[:256])

@@ -158,7 +158,7 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"ops (delete is a replace with no lines):\n{ops}\n\n{_EDIT_EXAMPLES}"
     parser.add_argument(FIELD_PREFIX + "file_path", metavar="FILE")
     parser.add_argument("words", metavar="OP POS", nargs="*")
-    fields = {**tool_named("edit").arguments.fields, **op_fields()}
+    fields = {**tool_named("edit").arguments.fields, **op_fields(Offer(Config()))}
     _add_field_flags(parser, fields, "file_path", "edits", "pos", "end", "at", "id", "lines")
 
 

@@ -39,7 +39,7 @@ def tools(config: Config) -> list[dict[str, Any]]:
             "description": (definition := tool.definition(offer))["description"],
             "parameters": definition["input_schema"],
             "output": {**tool.output, "properties": tool.output["properties"] | _STOCK_FIELDS.get(tool.name, {})},
-            "guidance": tool.guide(offer),
+            "guidance": tool.guidance(offer),
             "needs": tool.name.removeprefix("hashline_"),
             "writes": tool.writes,
         }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...errors import Code
-from ...ledger.anchors import ALPHABET, Anchor
+from ...ledger.anchors import ALPHABET, Anchor, letters_in
 from ...text.intervals import Span
 from ...text.lines import Text
 from ...workspace.open_file import OpenFile
@@ -35,7 +35,7 @@ def never_issued(problems: Problems, file: OpenFile, anchor: Anchor) -> None:
         return
     count, line = file.text.count, anchor.line
     around = range(max(line - AMBIGUOUS_WITHIN, 0), min(line + AMBIGUOUS_WITHIN + 1, count))
-    fits = [near for near in around if not problems.are_many and file.anchor(near).endswith("#" + anchor.letters)]
+    fits = [near for near in around if not problems.are_many and letters_in(file.anchor(near)) == anchor.letters]
     file.bar(anchor)
     if fits and line not in fits:
         numbers = ", ".join(str(near + 1) for near in fits)
@@ -44,7 +44,7 @@ def never_issued(problems: Problems, file: OpenFile, anchor: Anchor) -> None:
         return
     why = f", and the file has {count} lines." if line >= count else "."
     if fits and (earlier := [old for old, now in _bearing(file, anchor.letters) if now == line]):
-        why = f". Do not renumber anchors: {earlier[0].name} follows its line."
+        why = f". Do not renumber anchors: {earlier[0].name.replace('#', file.row_form.mark)} follows its line."
     line = min(line, count - 1)
     problems.add(Code.STALE_ANCHOR, f"{anchor.name} was never issued for this file{why}", file, [(line, line + 1)])
 
@@ -73,7 +73,7 @@ def garbled(problems: Problems, file: OpenFile, message: str, written: str) -> N
     if digits := re.match(r"[0-9]{1,10}", number):
         lines = [int(digits[0]) - 1]
     else:
-        letters = (letters if mark else number).partition(":")[0]
+        letters = re.split("[: ]", letters if mark else number)[0]
         is_hash = re.fullmatch(f"[{ALPHABET}]{{2,8}}", letters) and not problems.are_many
         lines = sorted({line for _, line in _bearing(file, letters)})[:CANDIDATES] if is_hash else []
     lines = [max(min(line, file.text.count - 1), 0) for line in lines or [0]]

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ...errors import Code, quoted
-from ...ledger.anchors import Anchor
+from ...ledger.anchors import Anchor, key_of
 from ...ledger.issued import Issue
 from ...text.intervals import Span
 from ...workspace.open_file import OpenFile
@@ -66,7 +66,7 @@ class Locator:
         if not end:
             return None if (line := self.line(pos)) is None else (line, line + 1)
         first = self._spot(pos)
-        last = first if end.name == pos.name else self._spot(end)
+        last = first if end.key == pos.key else self._spot(end)
         start, stop, name = first.line, last.line + 1, f"{pos.name}..{end.name}"
         if end.line < pos.line and not (first.issue and last.issue and start < stop):
             self._problems.add(Code.INVALID_ARGS, f"end {end.name} is before pos {pos.name}.")
@@ -103,7 +103,7 @@ class Locator:
         if (line := anchor.line if in_place else ledger.identity.line_of(issue.line_id)) is None:
             return Spot(directions.lost(self._problems, file, anchor, issue.line_id), None)
         self.aims.append((line, line + 1))
-        if issue.latest < ledger.retired[issue.line_id] and (now := file.anchor(line)) != anchor.name:
+        if issue.latest < ledger.retired[issue.line_id] and key_of(now := file.anchor(line)) != anchor.key:
             if self._recover:
                 self.recovered.append((anchor, line))
             else:
@@ -159,7 +159,7 @@ class Locator:
                 f"you have since inserted {lines} {'below' if below else 'above'} {anchor.name}."
                 f" This op would stop {'before' if below else 'after'} that."
             )
-            self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=("side", anchor.name, neighbour))
+            self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=("side", anchor.key, neighbour))
 
     def _check_text(self, anchor: Anchor, start: int, stop: int) -> None:
         """Text attached to an anchor must be its row's, or the label of its outline row."""

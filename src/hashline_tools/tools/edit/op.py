@@ -26,7 +26,7 @@ class Garbled(Exception):
     """Something that is no anchor stood in place of one."""
 
     def __init__(self, field: str, written: str) -> None:
-        self.message = f'"{field}" is {quoted(written)}, not a LINE#HASH anchor.'
+        self.message = f'"{field}" is {quoted(written)}, not an anchor.'
         self.written = written
 
 
@@ -58,6 +58,10 @@ class Op(Arguments):
         raise NotImplementedError
 
     @classmethod
+    def is_offered(cls, offer: Offer) -> bool:
+        return bool(cls.name)
+
+    @classmethod
     def describe(cls, offer: Offer) -> str:
         return cls.usage
 
@@ -82,7 +86,7 @@ class Op(Arguments):
 def split_range(values: dict[str, Any]) -> None:
     """`pos` written as `A..B` is `pos` and `end`."""
     if isinstance(pos := values.get("pos"), str) and ".." in pos and (parsed := anchors.parse(pos)) and parsed[1]:
-        if "end" in values and ANCHOR.parse("end", values["end"]).name != parsed[1].name:
+        if "end" in values and ANCHOR.parse("end", values["end"]).key != parsed[1].key:
             raise invalid('"pos" is a range, and "end" disagrees with it.')
         values["pos"], values["end"] = _written(parsed[0]), values.get("end", parsed[1].name)
 

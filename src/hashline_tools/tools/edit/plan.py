@@ -230,9 +230,9 @@ class Plan:
     def _fingerprint(self, call: EditCall, with_anchors: bool, more: object) -> bytes:
         def plain(name: str, value: Any) -> object:
             if isinstance(value, Anchor):
-                return value.name * with_anchors
+                return value.key * with_anchors
             if name == "at":
-                return [anchor.name * with_anchors for anchor in value]
+                return [anchor.key * with_anchors for anchor in value]
             if name in ("file_path", "to_file") and value:
                 with suppress(HashlineError):  # an op that failed early has not resolved its other path
                     return self.keys.get(value) or self.workspace.host.resolve(value).key

@@ -1,5 +1,6 @@
 """A finished edit as a value and as text: fresh rows for each changed region, then warnings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,8 +15,8 @@ from ...workspace.workspace import Workspace
 from ..reply import EXCERPT_WIDTH, GAP, Line, Reply, Rows, truncate
 
 REPLY_CHARACTERS = 8000
-REGION_ROWS = 12
-EDGE_ROWS = 4
+SMALL_ROWS = 8  # the most that a result shows with neighbours and headings
+BLOCK_ROWS, EDGE_ROWS = 12, 4  # of lines that the model did not type
 DIFF_WIDTH = 2000
 _NOTES_ROOM = 1500
 _CLOSING_ROOM = 200
@@ -57,11 +58,20 @@ class Outcome(NamedTuple):
     shows_rows: bool
 
 
+class Group(NamedTuple):
+    """The rows of one change."""
+
+    lead: str
+    spans: Sequence[Span]
+
+
 def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str], warnings: list[str]) -> EditResult:
     closing = _closing(workspace, [*notes, *_split_links(outcomes), *warnings])
     reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
+    shown_files = [outcome.change.lines for outcome in outcomes if outcome.shows_rows]
+    is_small = sum(stop - start for change in shown_files for start, stop in _regions(change)) <= SMALL_ROWS
     # Every file is named before any gets rows.
-    headings = list(map(_heading, outcomes))
+    headings = list(map(_heading, outcomes)) if is_small else _brief_headings(outcomes)
     reserved = sum(len(heading) + 2 for heading in headings if heading)
     files, unnamed, unshown, gap = list[ChangedFile](), 0, 0, ""
     for (change, _, shows_rows), heading in zip(outcomes, headings, strict=True):
@@ -69,10 +79,11 @@ def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str],
         if heading:
             reserved -= len(heading) + 2
             unnamed += not reply.add_if_room(gap + heading)
-            gap = "\n\n"
+            gap = "\n\n" if is_small else "\n"
         _mark_typed(file, change.lines, workspace.config.read_max_line_length)
         if shows_rows:
-            unshown += _show_regions(reply, file, change.lines, shown, reserved, has_run_out=bool(unshown or unnamed))
+            groups = _with_neighbours(change.lines) if is_small else _ends(change.lines)
+            unshown += len(groups) if unshown or unnamed else _show(reply, file, change.lines, groups, shown, reserved)
         files.append(ChangedFile(printable(file.name), change, shown))
     ends = [f"({unnamed} more files have been updated.)"] * bool(unnamed)
     ends += [f"({unshown} changed region(s) not shown in full. Your other anchors are still good.)"] * bool(unshown)
@@ -114,21 +125,59 @@ def _heading(outcome: Outcome) -> str:
     return printable(f"The file {change.source.name} has been {what}.")
 
 
-def _show_regions(reply: Reply, file: OpenFile, change: Change, shown: list[Rows], keep: int, has_run_out: bool) -> int:
+def _brief_headings(outcomes: Sequence[Outcome]) -> list[str]:
+    """Files that were only updated share one sentence."""
+    headings = list(map(_heading, outcomes))
+    updated = [index for index, (change, _, shows_rows) in enumerate(outcomes) if shows_rows and _is_update(change)]
+    for index in updated if updated[1:] else ():
+        headings[index] = printable(f"{outcomes[index].change.target.name}:")
+    if updated[1:]:
+        headings[updated[0]] = f"{len(updated)} files have been updated.\n{headings[updated[0]]}"
+    return headings
+
+
+def _is_update(change: FileChange) -> bool:
+    return bool(change.before and change.after and not change.renamed_from)
+
+
+def _with_neighbours(change: Change) -> list[Group]:
+    return [Group(f"\n\n--- Anchors {start + 1}-{stop} ---\n", [(start, stop)]) for start, stop in _regions(change)]
+
+
+def _ends(change: Change) -> list[Group]:
+    """Each new block by its first and last rows. The anchors around it are still good, and the model knows the rest."""
+    text, groups, done = change.after, [], 0
+
+    def worded(lines: range) -> int | None:
+        """A blank line or a bracket does not tell which line it is."""
+        return next((line for line in lines[:EDGE_ROWS] if re.search(rb"[\w\x80-\xff]", text.head(line, 200))), None)
+
+    for splice, start in change.placed:
+        if not splice.lines:
+            continue
+        stop = start + len(splice.lines)
+        if not splice.author:
+            edge = EDGE_ROWS if stop - start > BLOCK_ROWS else BLOCK_ROWS
+            spans = [(start, min(start + edge, stop)), (max(stop - edge, start), stop)]
+        elif (first := worded(range(start, stop))) is None:
+            spans = [(max(start - 1, 0), start + 1), (stop - 1, stop)]
+        else:
+            spans = [(start, first + 1), (stop - 1, stop)]
+        if spans := merged((max(top, done), end) for top, end in spans):
+            groups.append(Group("\n", spans))
+            done = stop
+    return groups
+
+
+def _show(reply: Reply, file: OpenFile, change: Change, groups: Sequence[Group], shown: list[Rows], keep: int) -> int:
     """Returns how many did not fit."""
-    regions = _regions(change)
     clip = reply.excerpts(_first_differences(change, reply.excerpts().width))
-    for done, (start, stop) in enumerate(regions):
-        lead = f"\n\n--- Anchors {start + 1}-{stop} ---\n"
-        for span in (
-            [(start, start + EDGE_ROWS), (stop - EDGE_ROWS, stop)] if stop - start > REGION_ROWS else [(start, stop)]
-        ):
-            if has_run_out:
-                return len(regions) - done
+    for done, (lead, spans) in enumerate(groups):
+        for span in spans:
             rows, lead = reply.add_rows(file, span, clip, lead, keep=keep), GAP
             shown += [rows] if rows else []
             if rows.stop < span[1]:
-                return len(regions) - done
+                return len(groups) - done
     return 0
 
 

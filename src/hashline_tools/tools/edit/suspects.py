@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from ...errors import Code, quoted
-from ...ledger.anchors import ALPHABET, ANCHOR_PATTERN
+from ...ledger import anchors
+from ...ledger.anchors import ALPHABET, ANCHOR_PATTERN, Anchor
 from ...text.intervals import Span
 from ..reply import is_truncated_row
 from .draft import Draft
@@ -59,7 +60,7 @@ def _trigger() -> re.Pattern[str]:
 
 def _causes(draft: Draft, new: Sequence[str], span: Span | None, old: Callable[[], Sequence[str]]) -> Iterator[str]:
     for previous, line in zip(["", *new], new, strict=False):
-        if re.match(rf"\s*{ANCHOR_PATTERN}(?:\.\.{ANCHOR_PATTERN})?:", line):
+        if (row := _row_of(line)) and _is_pasted(row, _row_of(previous), draft):
             yield f"{quoted(line)} is a row of output. Send the text without its anchor."
         elif is_truncated_row(line):
             yield f"{quoted(line)} is a truncated row. Use replace_text, move or copy on the line itself."
@@ -69,10 +70,24 @@ def _causes(draft: Draft, new: Sequence[str], span: Span | None, old: Callable[[
             yield f"{quoted(line[markup.start() :])} is tool-call markup, not content. Send the text without it."
         elif _stands_for_omitted_code(line, new, old):
             yield f"{quoted(line.strip())} stands for lines that this op would delete. Replace only what changes."
-    if span and (row := _with_a_column(draft, new, span)):
-        yield f"{quoted(row)} starts with part of its anchor. Send only the text after it."
+    if span and (pasted := _with_a_column(draft, new, span)):
+        yield f"{quoted(pasted)} starts with part of its anchor. Send only the text after it."
     if _is_a_diff(new, old):
         yield 'the lines are a diff of the text that they replace. Send only the new lines, without "+" and "-".'
+
+
+def _row_of(line: str) -> Anchor | None:
+    found = re.match(rf"\s*({ANCHOR_PATTERN})(?:\.\.{ANCHOR_PATTERN})?(:| |$)", line)
+    parsed = anchors.parse(found[1]) if found and (found[2] == ":") == ("#" in found[1]) else None
+    return parsed[0] if parsed else None
+
+
+def _is_pasted(row: Anchor, above: Anchor | None, draft: Draft) -> bool:
+    """Ordinary text can look like a compact row ("16KB pages"), so that needs more than its look."""
+    if "#" in row.name:
+        return True
+    is_compact = not draft.file.row_form.mark
+    return is_compact and bool(draft.file.ledger.issued.find(row) or (above and above.line + 1 == row.line))
 
 
 def _is_stray(markup: re.Match[str], draft: Draft, new: Sequence[str]) -> bool:
@@ -103,7 +118,7 @@ def _with_a_column(draft: Draft, new: Sequence[str], span: Span) -> str | None:
     here = range(max(span[0] - 1, 0), min(span[1] + 1, span[0] + 2000, draft.text.count))
     if any(re.match(column, draft.text.line(line)) for line in here):
         return None
-    hashes = {draft.file.anchor(line).partition("#")[2] for line in here}
+    hashes = {anchors.letters_in(draft.file.anchor(line)) for line in here}
     hashes |= {anchor.letters for anchor in draft.find.used}
     fitting = [match for match in found if (match[1] in hashes if match[1] else int(match[2][:12]) - 1 in here)]
     return fitting[0].string if 2 * len(fitting) > len(found) else None

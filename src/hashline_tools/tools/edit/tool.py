@@ -32,26 +32,26 @@ def edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResul
     return first.perform(workspace, wording, call.dry_run)
 
 
-def offered_ops() -> list[type[Op]]:
-    return [op for op in OPS.values() if op.name]
+def offered_ops(offer: Offer) -> list[type[Op]]:
+    return [op for op in OPS.values() if op.is_offered(offer)]
 
 
 def usages(offer: Offer) -> list[str]:
     """A line for each op, or for several that differ only in name."""
     lines = []
-    for (fields, usage), ops in groupby(offered_ops(), lambda op: (op.signature(), op.describe(offer))):
+    for (fields, usage), ops in groupby(offered_ops(offer), lambda op: (op.signature(), op.describe(offer))):
         lines.append(f"{', '.join(op.name for op in ops)}: {fields}{'. ' * bool(fields)}{usage}".rstrip())
     return lines
 
 
-def op_fields() -> dict[str, Field]:
-    own = {name: field for op in offered_ops() for name, field in op.fields.items() if name not in COMMON_FIELDS}
+def op_fields(offer: Offer) -> dict[str, Field]:
+    own = {name: field for op in offered_ops(offer) for name, field in op.fields.items() if name not in COMMON_FIELDS}
     return {**own, **Op.fields}
 
 
 def _schema(offer: Offer) -> Schema:
-    properties = {"op": {"type": "string", "enum": [op.name for op in offered_ops()]}}
-    properties |= {name: field.schema for name, field in op_fields().items()}
+    properties = {"op": {"type": "string", "enum": [op.name for op in offered_ops(offer)]}}
+    properties |= {name: field.schema for name, field in op_fields(offer).items()}
     schema = EditArguments.schema()
     schema["properties"]["edits"] = list_of({"type": "object", "properties": properties, "required": ["op"]})
     return {**schema, "required": ["file_path", "edits"]}

@@ -42,6 +42,7 @@ class Listing:
         self.files: list[FileMatches] = []
         self.notes: list[str] = []
         self._reply, self._margin, self._block = reply, margin, block
+        self._has_context = bool(margin or block)
 
     def add(self, file: OpenFile, hits: Sequence[Hit]) -> list[Line]:
         """The first row of each hit that fitted."""
@@ -49,7 +50,11 @@ class Listing:
         clip = reply.excerpts({hit.line: hit.column for hit in hits if hit.column})
         spans = [(hit.line - self._margin, min(hit.stop, hit.line + BLOCK_LINES) + self._margin) for hit in hits]
         spans += self._enclosing(file, hits, clip) if self._block else []
-        lead, shown, lines = "\n---\n" * bool(self.files) + f"{name}:\n", list[Rows](), [hit.line for hit in hits]
+        lead, shown, lines = (
+            ("\n---\n" if self._has_context else "\n") * bool(self.files) + f"{name}:\n",
+            list[Rows](),
+            [hit.line for hit in hits],
+        )
         for start, stop in merged((max(start, 0), min(stop, count)) for start, stop in spans):
             reached = lines[min(bisect_right(lines, start - 1), len(lines) - 1)]
             reached = reached if reached >= start else start
@@ -59,7 +64,7 @@ class Listing:
                     shown.append(reply.add_rows(file, (reached, reached + 1), clip, lead, least=1))
                 break
             shown.append(reply.add_rows(file, (start, stop), clip, lead))
-            lead = GAP
+            lead = GAP if self._has_context else "\n"
             if shown[-1].stop < stop:
                 break
         rows, numbers = [line for rows in shown for line in rows.lines()], {line + 1 for line in lines}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...errors import HashlineError, counted, invalid, printable
+from ...ledger.anchors import key_of
 from ...ledger.ledger import Showing
 from ...workspace.host import Conflict
 from ...workspace.loading import file_size
@@ -120,7 +121,7 @@ def _record(query: Query, finder: Finder, listed: Mapping[str, tuple[OpenFile, S
         if name in listed:
             file, rows = listed[name]
             for index, row in enumerate(rows):
-                anchors[row.anchor] = index, searches.digest(file.text.utf8(row.number - 1, row.number)[0])
+                anchors[key_of(row.anchor)] = index, searches.digest(file.text.utf8(row.number - 1, row.number)[0])
         starts = [searches.digest(hit.start) for hit in hits]
         files[shown(name)] = searches.FileHits([hit.line for hit in hits], starts, anchors)
     return searches.Search(query, files)

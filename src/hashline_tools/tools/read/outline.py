@@ -53,9 +53,10 @@ def listing(
         label = "  " * min(0 if symbol else definition.depth, _DEEPEST) + label
         ends = (definition.first, definition.last) if definition.whole_lines else (definition.label,)
         anchor = "..".join(map(file.anchor, ends))
-        if lines and (len(lines) >= limit or reply.size_of(f"{anchor}:{label}\n") > reply.room):
+        row = f"{anchor}{file.row_form.gap}{label}\n"
+        if lines and (len(lines) >= limit or reply.size_of(row) > reply.room):
             return lines, f"\n(Outline capped. Use offset={max(definition.first, previous + 1) + 1} to continue.)"
-        reply.add(f"{anchor}:{label}\n", *(Mention(file, end) for end in ends), Label(file, definition.label, not cut))
+        reply.add(row, *(Mention(file, end) for end in ends), Label(file, definition.label, not cut))
         lines.append(Line(ends[0] + 1, anchor, label))
         previous = definition.first
     footer = (

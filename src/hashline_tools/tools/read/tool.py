@@ -131,6 +131,8 @@ def _page(
     showing, onward = f"Showing lines {start + 1}-{rows.stop}", f"Use offset={rows.stop + 1} to continue."
     if rows.stop < stop:
         footer = f"(Output capped. {showing}. {onward})"
+    elif rows.stop < total and rows.stop - start == call.limit:
+        footer = f"({showing} of {total})"
     elif rows.stop < total:
         footer = f"({showing} of {total}. {onward})"
     else:

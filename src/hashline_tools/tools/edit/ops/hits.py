@@ -88,7 +88,7 @@ class ReplaceHits(Op):
     def _skips(self, plan: Plan) -> dict[str, list[Anchor]]:
         skips: dict[str, list[Anchor]] = {}
         for written in self.skip:
-            parts = re.fullmatch(rf"(?is)(?:(.*?):)??\s*({ANCHOR_PATTERN})(?::.*)?", written[:5000].strip())
+            parts = re.fullmatch(rf"(?is)(?:(.*?):)??\s*({ANCHOR_PATTERN})(?:[: ].*)?", written[:5000].strip())
             if not parts or not (path := parts[1] or self.file_path):
                 raise invalid(f'"skip" has {quoted(written)}, which is not path:12#PK.')
             skips.setdefault(plan.workspace.host.resolve(path).key, []).append(ANCHOR.parse("skip", parts[2]))
@@ -107,8 +107,8 @@ def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], 
         issue = ledger.issued.find(anchor)
         line = ledger.identity.line_of(issue.line_id) if issue else None
         now = by_line.pop(line, None) if line is not None else None
-        if anchor.name in hits.listed:
-            wanted.pop(hits.listed[anchor.name][0], None)
+        if anchor.key in hits.listed:
+            wanted.pop(hits.listed[anchor.key][0], None)
         elif now and (equal := [index for index, start in wanted.items() if start == now.start]):
             del wanted[min(equal, key=lambda index: abs(hits.lines[index] - now.line))]
         else:
