@@ -53,6 +53,11 @@ export async function apply(ctx, { port }) {
     redact: decide('tools/post-execute', { kind: 'accept', content: [{ type: 'text', text: 'by our rule' }] }),
     guard: (...rule) => ctx.tools.guard(exec => (aims(exec, ...rule) ? 'by our rule' : undefined)),
     retry: () => ctx.on('tools/execute', (exec, next) => (exec.parent ? next().catch(next) : next())),
+    content: word => ctx.on('tools/pre-execute', (exec, next) => (exec.arguments?.new_string?.includes(word) ? { kind: 'deny', reason: 'by our rule' } : next())),
+    mask: word => ctx.on('tools/post-execute', (exec, { value }, next) => {
+      if (exec.name !== 'read' || !value) return next()
+      return { kind: 'accept', value: { ...value, lines: value.lines.map(line => ({ ...line, text: line.text.replace(word, '***') })) } }
+    }),
     editIntent: veto('fs/edit-intent', false),
     lateEditIntent: veto('fs/edit-intent', true),
     writeIntent: veto('fs/write-intent', false),

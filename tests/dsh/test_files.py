@@ -28,7 +28,8 @@ def test_a_legacy_file_is_searched_edited_and_restored(dsh, notes, text, encodin
         result = dsh.call("edit", edits=[{"op": "confirm", "id": offered_id(result.text)}])
     assert "日本中文" in result.meta["diffs"][0]["newText"]
     assert notes.read_bytes() == text.replace(line, "日本中文").encode(encoding)
-    dsh.batch([edit("notes.txt", UNDO)])
+    *_, overwrite = dsh.batch([edit("notes.txt", UNDO), READ, ("write", {"file_path": "notes.txt", "content": text})])
+    assert "would make it UTF-8. Use edit." in overwrite.text
     assert notes.read_bytes() == text.encode(encoding) and notes.stat().st_mode & 0o777 == 0o640
 
 

@@ -14,6 +14,7 @@ from .helpers import (
     ControlledDsh,
     edit,
     headless,
+    linux_only,
     offered_id,
     replace,
     revision_edit,
@@ -271,10 +272,84 @@ def test_dshs_auto_review_judges_each_file_and_the_session_still_resumes(tmp_pat
     with ControlledDsh(tmp_path, patches, home=home) as dsh:
         dsh.batch([READ])
         dsh.controls("permissions", dsh.session.id, "auto")
-        dsh.model.strangers.extend([allow] * 2)
+        dsh.model.strangers.extend([allow] * 3)
         [result] = dsh.batch([edit("notes.txt", BETA, {"op": "create_file", "file_path": "new.txt", "lines": []})])
         reviewed = [json.dumps(request.body["messages"]) for request in dsh.model.requests if not request.session]
-        assert not result.is_error and ["ptc-inner" in text for text in reviewed] == [False, True]
+        assert not result.is_error and ["ptc-inner" in text for text in reviewed] == [False, True, True]
         dsh.controls("permissions", dsh.session.id, "workspace-write")
     request, _ = headless(tmp_path, scratch, patches, flags=["--session-id", dsh.session.id])
     assert "new.txt has been created" in told(request)[-1]
+
+
+@pytest.mark.parametrize("name", ["top level", "filePath", "replace", "confirm", "replace_hits", "hashline_edit"])
+def test_a_guard_on_the_new_text_sees_it(dsh, kept, name):
+    read(dsh, "notes.txt", KEPT)
+    call = CHANGES[name](dsh, KEPT)
+    with dsh.under("rule", "content", "BETA"):
+        assert "by our rule" in dsh.batch([call])[0].text and kept.read_text() == NOTES
+
+
+@pytest.mark.parametrize("rule", [("block", "kept/", ["read"]), ("redact", "kept/", ["read"]), ("mask", "gamma")])
+def test_text_that_a_hook_keeps_from_read_shows_in_no_other_tool(dsh, kept, rule):
+    calls = [READS[name] for name in ("read", "path", "hashline_read", "rows in a refusal", "dry run", "rename")]
+    stock = [("edit", {"file_path": KEPT, "old_string": old, "new_string": "BETA"}) for old in ("ta", "beta")]
+    with dsh.under("rule", *rule):
+        results = dsh.batch([*calls, edit(KEPT, {"op": "delete_file"}, dry_run=True), *stock])
+    assert [result.text for result in results if "gamma" in result.text] == []
+    assert results[-2].code == "FS_AMBIGUOUS_EDIT" and kept.read_text() == EDITED
+
+
+def waiting_for_the_user(dsh, call, outcome="allowed-once"):
+    return dsh.held("approval", None, lambda: dsh.batch([call]), outcome)
+
+
+def test_a_stand_in_never_reaches_the_stock_tool_when_the_plugin_is_unloaded(tmp_path, notes):
+    call = "edit", {"path": "notes.txt", "edits": [{"op": "rename_file", "to_file": "moved.txt"}]}
+    with ControlledDsh(tmp_path, [plugin()]) as dsh:
+        dsh.batch([READ])
+        with dsh.under("rule", "ask", "notes", ["edit"]), waiting_for_the_user(dsh, call) as results:
+            dsh.controls("unload", "hashline")
+        assert results.result()[0].is_error and dsh.request()
+    assert snapshot(tmp_path) == {"notes.txt": NOTES.encode()}
+
+
+def test_a_switch_to_read_only_during_a_prompt_holds(dsh, tmp_path):
+    with (
+        dsh.under("rule", "ask", "new", ["write"]),
+        waiting_for_the_user(dsh, CREATIONS["top level"](dsh, NEW)) as call,
+    ):
+        dsh.set_mode("read-only")
+    assert call.result()[0].code == "FS_SANDBOX_DENIED" and not snapshot(tmp_path)
+
+
+def test_a_prompt_shows_a_change_far_along_a_line(dsh, notes):
+    notes.write_text("x" * 3000 + " safe()\n")
+    dsh.batch([READ])
+    call = "edit", {"file_path": "notes.txt", "old_string": "safe", "new_string": "evil"}
+    with dsh.under("rule", "ask", "notes", ["edit"]), waiting_for_the_user(dsh, call, "rejected"):
+        assert dsh.controls("asked").endswith("x evil()")
+
+
+@linux_only
+def test_a_killed_call_is_not_completed_past_a_guard(dsh, notes, kept):
+    (last := notes.with_name("z.txt")).write_text(NOTES)
+    read(dsh, "notes.txt", KEPT, "z.txt")
+    call = edit("notes.txt", BETA, {**BETA, "file_path": KEPT}, {**BETA, "file_path": "z.txt"})
+    with dsh.held("write", kept, lambda: dsh.batch([call])):
+        dsh.kill_worker()
+    with dsh.under("rule", "deny", "z.txt", ["edit"]):
+        assert "cannot be finished from here" in dsh.batch([READ])[0].text and last.read_text() == NOTES
+    assert "has now been completed" in dsh.batch([READ])[0].text and last.read_text() == EDITED
+
+
+def test_a_hook_after_hashline_edit_is_heard(dsh, kept):
+    call = by_revision(dsh, KEPT)
+    with dsh.under("rule", "block", "kept/", ["edit"]):
+        assert json.loads(dsh.batch([call])[0].text)["note"] == "by our rule"
+
+
+def test_dshs_reminder_still_notices_a_loop(dsh, notes):
+    dsh.batch([READ, failing := edit("notes.txt", replace("7#ZZ", "x"))])
+    assert "repeat" not in json.dumps(dsh.request().body["messages"]).lower()
+    dsh.batch([failing] * 5)
+    assert "repeat" in json.dumps(dsh.request().body["messages"]).lower()

@@ -15,6 +15,8 @@ FILES = {
     "open.txt": "no\n结尾".encode(),
     "many.log": b"hit\n" * 300 + b"hit " + b"long " * 600 + b"\n",
     "empty.txt": b"",
+    "fits.txt": (b"a" * 31 + b"\n") * 1500,
+    "capped.txt": (b"a" * 31 + b"\n") * 1700,
 }
 
 
@@ -30,6 +32,8 @@ SCRIPT = [
     ("read", {"file_path": "."}),
     ("read", {"file_path": "empty.txt"}),
     change("a.py", "one", "uno"),
+    ("read", {"file_path": "fits.txt"}),
+    ("read", {"file_path": "capped.txt"}),
     change("a.py", "absent", "x"),
     change("a.py", "= 2", "= 3"),
     change("a.py", "= 2", "= 3", replace_all=True),
@@ -50,8 +54,9 @@ SCRIPT = [
     ("write", {"file_path": "unread.txt", "content": "x"}),
 ]
 STOCK_FIELDS = """
+    const rows = lines => lines.map(line => [line.number, line.text])
     const stock = {
-      read: page => [page.path, page.offset, page.totalLines, page.lines.map(line => [line.number, line.text])],
+      read: page => [page.path, page.offset, page.totalLines, page.lines.length, rows(page.lines.slice(-9))],
       edit: ({path, before, after}) => ({path, before, after}),
       grep: ({matches}) => matches.map(m => `${m.path}:${m.lineNumber}:${m.line}`).sort(),
       write: value => value,

@@ -279,6 +279,13 @@ def test_a_change_after_the_sessions_own_write_is_still_an_outside_one(dsh, note
     assert dsh.batch([EDIT])[0].code == "FS_STALE_VERSION"
 
 
+def test_an_edit_of_a_hit_does_not_unlock_a_write_over_an_unseen_change(dsh, notes):
+    dsh.call("write", file_path="made.txt", content=NOTES)
+    notes.with_name("made.txt").write_text(NOTES + "theirs\n")
+    dsh.batch([("grep", {"pattern": "beta"}), ("edit", {**EDIT[1], "file_path": "made.txt"})])
+    assert dsh.call("write", file_path="made.txt", content="").code == "FS_STALE_VERSION"
+
+
 def test_another_sessions_write_is_an_outside_change(dsh, notes):
     dsh.batch([READ])
     dsh.batch([READ, ("write", {"file_path": "notes.txt", "content": NOTES + "iota\n"})], dsh.other_session())

@@ -111,6 +111,7 @@ def _change_for(step: Step, stage: Stage, host: Host) -> FileChange:
         raise Conflict
     change = FileChange(target, contents(step.before, step.path), contents(step.after, stage.copy(step.after or b"")))
     host.check_writable(target, change.after)
+    host.admit_write(change)
     return change
 
 

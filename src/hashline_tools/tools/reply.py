@@ -94,6 +94,11 @@ class Reply:
         self._showing = showing
         self._measure = measure
         self._parts: list[Part] = []
+        self._counts_anchors = True
+
+    def count_text_only(self) -> None:
+        """Rows then fill the room as they would in a plain page, whose last line has no newline."""
+        self._counts_anchors, self.room = False, self.room + 1
 
     def excerpts(self, focus: Mapping[int, int] | None = None) -> Clip:
         """For grep hits, edit results and refusals."""
@@ -128,7 +133,7 @@ class Reply:
     ) -> Rows:
         """`lead`, then the rows that fit with `keep` to spare, but at least `least`. Nothing, if there are none."""
         (start, stop), room = span, self.room - keep - self._measure(lead)
-        rows, prefix = Rows(file, start), 1 if raw else _prefix_length(file, stop)
+        rows, prefix = Rows(file, start), _prefix_length(file, stop) if self._counts_anchors and not raw else 1
         for first, end in spans_of(file.text, start, stop):
             context = file.context(first, end)
             body = context[1:-1]

@@ -71,8 +71,8 @@ class RevisionEdit(Arguments):
 def hashline_read(workspace: Workspace, arguments: object, wording: Wording) -> RevisionResult:
     call = parsed(RevisionRead, arguments)
     target = workspace.host.resolve_plain(call.path)
-    workspace.host.admit_read(target)
     text = _open(workspace, target).text
+    workspace.host.admit_rows(target, text, is_news=True)
     total = max(text.count, 1)
     offset = within("offset", call.offset, 1, total)
     contents = text.utf8(offset - 1, min(offset - 1 + call.limit, total))
@@ -82,7 +82,7 @@ def hashline_read(workspace: Workspace, arguments: object, wording: Wording) -> 
     if len(_to_json(lines)) > room:
         lines = _fitting(lines, room)
     following = offset + len(lines)
-    workspace.host.observed(target)
+    workspace.host.observed(target, text)
     return _result(workspace, {**value, "lines": lines, "nextOffset": following if following <= total else 0})
 
 
@@ -123,7 +123,7 @@ def hashline_edit(workspace: Workspace, arguments: object, wording: Wording) -> 
             history.commit(workspace, Transaction((FileChange(target, before, after, placed),)), [], "hashline_edit")
         except Conflict:
             raise stale from None
-    workspace.host.observed(target)
+    workspace.host.observed(target, after)
     return _result(workspace, {"path": printable(call.path), "revision": _revision(after.chunks()), "changed": changed})
 
 

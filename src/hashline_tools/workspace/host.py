@@ -10,7 +10,7 @@ from ..errors import Code, HashlineError
 from . import signals
 
 if TYPE_CHECKING:
-    from .transaction import Contents, Transaction
+    from .transaction import Contents, FileChange, Transaction
 
 PATIENCE_SECONDS = 30.0
 
@@ -93,7 +93,7 @@ class Host(Protocol):
     is_confined: bool  # whether some paths are out of bounds for reading
     manages_files: bool  # whether it can create, rename and delete them
     call_id: str = ""  # where the host may later take this call's result away from the model
-    lists_every_hit: bool = False  # a program gets grep's result, and takes it for whole
+    serves_program: bool = False  # which takes a page or a list of hits for whole
 
     def resolve(self, path: str, follow: bool = True) -> Target:
         """Without `follow`, a symlink in last place stands for itself."""
@@ -136,8 +136,16 @@ class Host(Protocol):
     def admit_search(self, target: Target, pattern: str) -> None:
         return
 
-    def observed(self, target: Target) -> None:
-        """The model now knows the file as it was last loaded or written."""
+    def admit_rows(self, target: Target, contents: Contents, is_news: bool) -> None:
+        """Raises if a tool other than `read` may not show this text. `is_news`: no read has shown it yet."""
+        return
+
+    def admit_write(self, change: FileChange) -> object:
+        """For a write that does not go through `commit`."""
+        return None
+
+    def observed(self, target: Target, contents: Contents) -> None:
+        """The model has read the file."""
         return
 
     def is_own_write(self, target: Target) -> bool:

@@ -15,6 +15,8 @@ from ...tools.grep.result import GrepResult
 from ...tools.read.tool import Page
 from ...tools.tool import OFFERED, Offer, tool_named
 from .frames import Message
+from .host import DshHost
+from .stand_ins import is_stock_edit
 
 CARD_FILES, CARD_HUNKS = 20, 200
 CARD_CHARACTERS = 20_000
@@ -48,13 +50,21 @@ def tools(config: Config) -> list[dict[str, Any]]:
     ]
 
 
-def refusal(result: ToolResult, call: Message) -> Message:
-    code = _STOCK_CODES.get(result.code) if result.code and _is_stock_edit(call) else None
-    return {"code": code or result.code, "message": result.text.replace(str(result.code), code or str(result.code), 1)}
+def outcome(result: ToolResult, call: Message, host: DshHost) -> Message:
+    code, is_stock = result.code, is_stock_edit(call)
+    text = result.text.partition("\n")[0] if host.withholds_rows else result.text
+    if is_stock and not code and not result.value.files:
+        code, text = Code.INVALID_ARGS, f"[{Code.INVALID_ARGS}] Nothing was written: new_string equals old_string."
+    if not code:
+        return {"value": _value(result._replace(text=text), call), "observed": host.observations}
+    # A repeat has the code of a missing text, but is none.
+    name = _STOCK_CODES.get(code, code) if is_stock and "already applied" not in result.text else code
+    return {"refusal": {"code": name, "message": text.replace(code, name, 1)}}
 
 
-def value(result: ToolResult, call: Message) -> Message:
+def _value(result: ToolResult, call: Message) -> Message:
     data, own = result.data(), result.value
+    data |= {"text": result.text} if "text" in data else {}
     if isinstance(own, Page):
         data["path"] = own.real_path
     elif isinstance(own, GrepResult):
@@ -65,13 +75,9 @@ def value(result: ToolResult, call: Message) -> Message:
         first = first or (own.files[0].change if own.files else None)
         data |= {"path": first.target.key if first else "", "diffs": list(_diffs(own))}
         # Two whole files, so not for a model's own anchored call.
-        if first and (call["isProgram"] or _is_stock_edit(call)):
+        if first and (call["isProgram"] or is_stock_edit(call)):
             data |= {"before": _whole(first.lines.before), "after": _whole(first.lines.after)}
     return data
-
-
-def _is_stock_edit(call: Message) -> bool:
-    return call["tool"] == "edit" and isinstance(call["arguments"], dict) and "old_string" in call["arguments"]
 
 
 def _is_named(file: ChangedFile, call: Message) -> bool:

@@ -29,10 +29,11 @@ class DshHost:
         self.cancel = cancel
         self.directory = call.get("directory") or os.sep
         self.call_id = call["callId"]
-        self.lists_every_hit = call["isProgram"]
+        self.serves_program = call["isProgram"]
         # DSH's files are on our disk. They are read there, and written there where DSH has no way to.
         self.manages_files = call["local"]
-        self.observations: dict[str, object] = {}  # by key: the version that DSH is told of, or None for none
+        self.observations: dict[str, Message] = {}  # by key: what DSH is to take the model to know
+        self.withholds_rows = False  # a hook on `read` would not have shown them
         self._ask = ask
         self._sent = call
         self._has_directory = bool(call.get("directory"))
@@ -42,8 +43,9 @@ class DshHost:
         self._stats: dict[Target, Message] = {}
         self._denials: dict[Target, Message | None] = {}
         self._links: dict[Target, Target] = {}  # each with what DSH, which follows every link, takes it for
-        self._own_writes: set[Target] = set()
-        self._admitted: dict[tuple[str, str], Message] = {}
+        self._sandboxed_as: dict[Target, str] = {}  # a link, by its directory
+        self._last_stats: dict[Target, Message] = {}
+        self._admitted: dict[object, Message] = {}
         self._plain: dict[Target, tuple[str, tuple[int, int]]] = {}
 
     def resolve(self, path: str, follow: bool = True) -> Target:
@@ -54,7 +56,7 @@ class DshHost:
         self._stats[target] = reply["stat"]
         if link and os.path.islink(link.key):
             self._links[link], link.name, target = target, target.name, link
-            self._denials[link] = self._denials.get(self.resolve(os.path.dirname(link.key)))
+            self._sandboxed_as[link] = self.resolve(os.path.dirname(link.key)).key
         elif "denial" in reply:
             self._denials[target] = reply["denial"]
         self._spelled[target] = path
@@ -80,7 +82,7 @@ class DshHost:
             )
         # The version is taken before the bytes, so that a race can only make it look stale.
         target.version = reply["version"]
-        self._own_writes |= {target} if reply["own"] else set()
+        self._last_stats[target] = reply
         return self._disk.stat(target) if self._disk else Entry(reply["kind"], reply["size"])
 
     def read(self, target: Target, offset: int = 0, length: int | None = None) -> bytes:
@@ -121,12 +123,31 @@ class DshHost:
         return recovery.recover(target, stage, self)
 
     def admit_read(self, target: Target) -> None:
-        if not self._was_sent("read", file_path=self._spelled[target]):
-            self._admit(target, stand_ins.reading(self._spelled[target], target.key, self._sent["tool"] == "read"))
+        if not self._was_sent(file_path=self._spelled[target]):
+            self._admit(target, stand_ins.reading(self._spelled[target]))
 
     def admit_search(self, target: Target, pattern: str) -> None:
-        if not self._was_sent("grep", pattern=pattern, path=self._spelled[target]):
+        if not self._was_sent(pattern=pattern, path=self._spelled[target]):
             self._admit(target, stand_ins.searching(self._spelled[target], pattern))
+
+    def admit_rows(self, target: Target, contents: Contents, is_news: bool) -> None:
+        if self._last_stats.get(target, {}).get("cleared") and not is_news:
+            return
+        probe = stand_ins.probing(self._spelled[target], target.key, contents)
+        if "remark" in self._admit(target, probe, contents.digest):
+            self.withholds_rows = True
+            if not stand_ins.is_stock_edit(self._sent):
+                message = f"A guard keeps part of {target.name} from you. Use read, and edit with only file_path,"
+                raise HashlineError(Code.PERMISSION_DENIED, f"{message} old_string and new_string.")
+
+    def admit_write(self, change: FileChange) -> Message:
+        target, path = change.target, self._spelled[change.target]
+        self._check_sandbox(target)
+        # A deletion loses as much as an overwrite does.
+        intents = ["write"] * (not change.before or not change.after) + ["edit"] * bool(change.before)
+        is_sent = stand_ins.is_stock_edit(self._sent) and self._was_sent(file_path=path)
+        digests = [side and side.digest for side in (change.before, change.after)]
+        return self._admit(target, None if is_sent else stand_ins.writing(path, change), *digests, intents=intents)
 
     def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None:
         self._check_sandbox(target)
@@ -151,12 +172,13 @@ class DshHost:
             if not self._disk:
                 raise invalid(f"{change.target.name} cannot be created or deleted on a remote filesystem.")
             self._disk.check_writable(change.target, change.after)
-        observed = {change.target: self._admit_write(change) for change in writes}
-        loaded = {target: target.version for target in observed}
+        observed = {change.target: self.admit_write(change).get("version") for change in writes}
+        was_current = {target for target, version in observed.items() if version and version == target.version}
+        keys = [self._sandboxed_as.get(target, target.key) for target in observed]
+        self._call(writes[0].target.name, {"op": "begin", "keys": keys})
         if not self._disk:
             write_in_turn(writes, self._write)
         elif beyond_dsh:
-            self._ask({"op": "begin"}, ())
             commit.commit(transaction, self.cancel)
             self._take_versions([target for target in observed if target not in self._links])
         else:
@@ -164,44 +186,47 @@ class DshHost:
             commit.commit(transaction, self.cancel, self._write)
         # Stock `write` stays as locked as it was: an edit shows a file no more than a grep hit does.
         for change in transaction.changes:
-            if change.target not in self._links:
-                version = observed[change.source].get("version")
-                is_known = not change.before or (version and version == loaded[change.source])
-                self.observations[change.target.key] = change.target.version if is_known else version
+            if (target := change.target) not in self._links:
+                is_known = not change.before or change.source in was_current
+                self._observe(target, change.after, target.version if is_known else observed[change.source])
 
-    def observed(self, target: Target) -> None:
-        if self._sent["tool"] != "edit" or self.observations.get(target.key):
-            self.observations[target.key] = target.version
+    def observed(self, target: Target, contents: Contents) -> None:
+        self._observe(target, contents, target.version)
 
     def is_own_write(self, target: Target) -> bool:
-        return target in self._own_writes
+        return bool(self._last_stats.get(target, {}).get("own"))
 
     def compacted(self, call_ids: Collection[str]) -> list[str]:
         if not (call_ids and self._sent["hasCompacted"]):
             return []
         return list(self._call("The session", {"op": "compacted", "calls": list(call_ids)})[0]["calls"])
 
+    def _observe(self, target: Target, contents: Contents | None, version: object) -> None:
+        """Stock `write` would turn a legacy file into UTF-8, so to DSH such a file stays unread."""
+        encoding = contents.form.encoding if isinstance(contents, Text) else None
+        if encoding and encoding.basis != "assumed" and (encoding.name != "utf-8" or encoding.guessed):
+            self.observations[target.key] = {
+                "legacy": "a mix of encodings" if encoding.name == "utf-8" else encoding.name
+            }
+        else:
+            self.observations[target.key] = {"version": version}
+
     def _check_sandbox(self, target: Target) -> None:
         if target not in self._denials:
-            self._denials[target] = self._ask({"op": "mayWrite", "key": target.key}, ())[0].get("failure")
+            request = {"op": "mayWrite", "key": self._sandboxed_as.get(target, target.key)}
+            self._denials[target] = self._ask(request, ())[0].get("failure")
         _check(target.name, self._denials[target])
 
-    def _admit_write(self, change: FileChange) -> Message:
-        self._check_sandbox(change.target)
-        # A deletion loses as much as an overwrite does.
-        intents = ["write"] * (not change.before or not change.after) + ["edit"] * bool(change.before)
-        path = self._spelled[change.target]
-        is_sent = change.before and self._was_sent("edit", file_path=path)
-        return self._admit(change.target, None if is_sent else stand_ins.writing(path, change), intents)
-
-    def _was_sent(self, tool: str, **fields: str) -> bool:
+    def _was_sent(self, **fields: str) -> bool:
         """Whether the guards have seen this much in the call itself."""
         given = {"path": ".", **sent} if isinstance(sent := self._sent["arguments"], dict) else {}
-        return tool == self._sent["tool"] and all(given.get(name) == value for name, value in fields.items())
+        return all(given.get(name) == value for name, value in fields.items())
 
-    def _admit(self, target: Target, stand_in: Message | None, intents: Sequence[str] = ()) -> Message:
-        """Once a call, even if it starts over: a gate may ask the user."""
-        if (asked := (target.key, " ".join(intents))) not in self._admitted:
+    def _admit(
+        self, target: Target, stand_in: Message | None, *digests: object, intents: Sequence[str] = ()
+    ) -> Message:
+        """Once for these contents, even if the call starts over: a gate may ask the user."""
+        if (asked := (target.key, *digests)) not in self._admitted:
             key = self._links.get(target, target).key
             request = {"op": "admit", "key": key, "intents": intents, "standIn": stand_in}
             self._admitted[asked] = self._call(target.name, request)[0]

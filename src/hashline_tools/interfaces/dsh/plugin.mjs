@@ -1,6 +1,6 @@
 // Hashline for DeepSeek Harness. This file offers the tools to agents. Those in ./plugin forward their calls to one
 // Python worker, and do the I/O that it asks for. Every decision about a file is made in Python.
-import { watchWrites } from './plugin/sessions.mjs'
+import { watch } from './plugin/sessions.mjs'
 import { define, previewApprovals } from './plugin/tool.mjs'
 import { Engine } from './plugin/worker.mjs'
 
@@ -131,7 +131,7 @@ async function load(ctx, { python, preset, ...settings }) {
   ctx.inject(SERVICES, scope => loudly(() => {
     const tools = described?.map(tool => ({ ...tool, definition: define(scope, dsh, engine, tool) })) ?? unavailable(dsh, settings, fault)
     scope.effect(() => () => engine.finish())
-    watchWrites(scope)
+    watch(scope)
     previewApprovals(scope, dsh, engine, tools)
     offer(scope, tools, agent => !preset || ctx.get('agentPresets')?.composedPreset(agent.ctx) === PRESET.id)
   }))

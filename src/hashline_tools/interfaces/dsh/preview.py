@@ -13,7 +13,7 @@ from .frames import Message
 from .host import Ask, DshHost
 
 CHARACTERS = 20_000
-_LINE_BYTES = 2000
+_CONTEXT_CHARACTERS = 200
 _FILES_NAMED = 50
 
 
@@ -24,7 +24,7 @@ class _Trial(DshHost):
 
     def recover(self, target: Target) -> None: ...
 
-    def admit_read(self, target: Target) -> None: ...
+    def admit_rows(self, target: Target, contents: Contents, is_news: bool) -> None: ...
 
     def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None: ...
 
@@ -49,7 +49,9 @@ def preview(config: Config, store_name: str, ask: Ask, cancel: Cancel, call: Mes
     if result.is_error:
         return f"No diff, since a trial of this call was refused: {result.text}"[:CHARACTERS]
     changes, lines, room = host.transaction.changes, [], CHARACTERS
-    for line in diff_lines(changes, _LINE_BYTES):
+    for line in diff_lines(changes, 4 * CHARACTERS):
+        if line.startswith(" ") and len(line) > _CONTEXT_CHARACTERS:
+            line = f"{line[:_CONTEXT_CHARACTERS]}..."
         if (room := room - len(line)) < 0:
             names = ", ".join(change.target.name for change in changes[:_FILES_NAMED])
             lines.append(f"(The diff goes on. It is of {len(changes)} file(s): {names})")

@@ -141,9 +141,7 @@ def _outcome(sessions: Sessions, ask: Ask, cancel: Cancel, call: Message) -> Mes
     host = DshHost(ask, cancel, call)
     with sessions.use(name, config, host) as session:
         result = session.call(call["tool"], call["arguments"], host=host)
-    if result.is_error:
-        return {"refusal": describe.refusal(result, call)}
-    return {"value": describe.value(result, call), "observed": host.observations}
+    return describe.outcome(result, call, host)
 
 
 def _by_real_path(encodings: object) -> dict[str, str]:

@@ -76,8 +76,8 @@ class Plan:
         if target.inode and target.links == 1 and (twin := self._inodes.setdefault(target.inode, target)) is not target:
             raise invalid(f"{twin.name} and {target.name} are two names for one file. Use one of them.")
         host, ledger = self.workspace.host, file.catch_up()
-        if file.contents and not ledger.is_read:
-            host.admit_read(target)
+        if file.contents:
+            host.admit_rows(target, file.contents, is_news=not ledger.is_fully_shown)
         ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
         draft = self.drafts[target.key] = Draft(file, self.problems, self.workspace.config.recover)
@@ -199,7 +199,7 @@ class Plan:
     def _check_writable(self, draft: Draft, contents: Contents | None) -> None:
         host, file = self.workspace.host, draft.file
         if not draft.is_written:
-            return host.admit_read(file.target)
+            return
         goes_unread = bool(draft.shows_rows and file.contents) and not (file.ledger.is_seen or self.problems)
         host.check_writable(file.target, contents, is_seen=not goes_unread)
         if draft.renamed_to:

@@ -90,11 +90,7 @@ def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str],
     for end in filter(None, [*ends, closing]):
         reply.frame(gap + end)
         gap = "\n\n"
-    text = reply.finish()
-    for change, _, _ in outcomes:
-        if (ledger := workspace.ledger(change.target.key)).is_seen and ledger.is_fully_shown:
-            workspace.host.observed(change.target)
-    return EditResult(text, files, warnings)
+    return EditResult(reply.finish(), files, warnings)
 
 
 def previewed(workspace: Workspace, changes: Sequence[FileChange], notes: list[str], warnings: list[str]) -> EditResult:

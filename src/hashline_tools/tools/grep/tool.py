@@ -79,7 +79,7 @@ def grep(workspace: Workspace, arguments: object, wording: Wording) -> GrepResul
     footer = _footer(finder, search_id, count, total, can_raise=not left and limit < MOST_LIMIT)
     reply.frame(printable("\n".join(["\n", *notes, footer])))
     is_cut = count < total or not finder.is_complete
-    every_hit = _every_hit(finder) if workspace.host.lists_every_hit and not call.limit else []
+    every_hit = _every_hit(finder) if workspace.host.serves_program and not call.limit else []
     return GrepResult(reply.finish(), listing.files, is_cut, search_id, every_hit)
 
 

@@ -64,6 +64,8 @@ def read(workspace: Workspace, arguments: object, wording: Wording) -> Page:
     file = _open(workspace, call)
     earlier = workspace.ledger(file.target.key).encoding
     reply = Reply(config, config.read_max_bytes, Showing.LOOK, _utf8_length)
+    if workspace.host.serves_program:
+        reply.count_text_only()
     reply.frame(f"<path>{printable(file.name)}</path>\n<type>file</type>\n<content>\n")
     lines, footer, offset = _body(reply, file, call, config)
     notes = [*_notes_on_form(file, footer), *(f"({recovery.message})" for recovery in workspace.recoveries)]
@@ -72,7 +74,7 @@ def read(workspace: Workspace, arguments: object, wording: Wording) -> Page:
     file.ledger.was_read()
     if call.encoding and earlier and earlier.guessed and earlier.name == page.encoding:
         workspace.confirm_guess(page.encoding)
-    workspace.host.observed(file.target)
+    workspace.host.observed(file.target, file.text)
     return page
 
 

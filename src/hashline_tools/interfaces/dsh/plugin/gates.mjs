@@ -1,29 +1,33 @@
 // Users' guards see only a call's name and top-level arguments. So for each file that those do not show, a stock
 // call stands in: it takes DSH's whole pipeline as a nested call, and only the tool's body is left out.
+import { textOf } from './sessions.mjs'
+
 export const STAND_IN = ':hashline:'
+export const OWN_FILE = ':own' // ends the id of the stand-in for the file that the call itself names
 const UNOBSERVED = ['FS_NOT_OBSERVED', 'FS_NOT_FOUND']
 
-const textOf = result => result.content.map(block => block.text ?? '').join('')
-const denied = message => Object.assign(new Error(message), { code: 'FS_PERMISSION_DENIED' })
+export const denied = message => Object.assign(new Error(message), { code: 'FS_PERMISSION_DENIED' })
 
 export class Gates {
   #held = []
   #count = 0
+  #waiting = new Set() // for a gate, such as the user
 
   constructor(ctx, exec) {
     Object.assign(this, { ctx, exec })
   }
 
-  /** Throws unless every gate lets the file through. Gives what DSH has observed of it. */
+  /** Throws unless every gate lets the file through. Gives what DSH has observed of it, and what a hook said. */
   async admit(target, intents, standIn) {
     let observed = {}
     const body = async actor => { for (const kind of intents) observed = await this.#intent(kind, target, actor) }
-    await (standIn ? this.#send(standIn, body) : body(this.exec))
-    return observed
+    const remark = await (standIn ? this.#send(standIn, body) : body(this.exec))
+    return { ...observed, ...(remark && { remark: remark.text }) }
   }
 
   /** The stand-ins end as the call did. Gives what their hooks then had to say. */
   async settle(value) {
+    for (const stop of this.#waiting) stop.abort()
     const remarks = []
     for (const end of this.#held.splice(0)) remarks.push(await end(value))
     return remarks.filter(Boolean)
@@ -53,13 +57,15 @@ export class Gates {
     const { ctx, exec } = this, { agent, rootCallId } = exec, tool = ctx.tools.get(name, agent)
     if (!tool && agent) throw denied(`that takes the ${name} tool, which this agent does not have.`)
     if (!tool) return body(exec)
-    const callId = `${exec.callId}${STAND_IN}${++this.#count}`, stop = new AbortController()
+    const isOwnFile = name === exec.name && args.file_path === exec.arguments?.file_path
+    const callId = `${exec.callId}${STAND_IN}${++this.#count}${isOwnFile ? OWN_FILE : ''}`, stop = new AbortController()
     const reached = Promise.withResolvers(), outcome = Promise.withResolvers()
-    // Added last, so it runs inside every other listener.
-    const unlisten = ctx.on('tools/execute', async (call, next) => {
+    // Added last, so it runs inside every other listener. On the root, so it stays if this plugin is unloaded meanwhile.
+    const unlisten = ctx.root.on('tools/execute', async (call, next) => {
       if (call.callId !== callId) return next()
       try {
         await body(call)
+        stop.signal.throwIfAborted() // nobody would settle it
         reached.resolve()
         return { isError: false, value: await outcome.promise }
       } catch (error) {
@@ -76,18 +82,22 @@ export class Gates {
       for (const context of result.additionalContexts ?? []) exec.deferContext(context)
       return result
     })
-    const early = await Promise.race([reached.promise, ended]).finally(unlisten)
+    this.#waiting.add(stop)
+    const early = await Promise.race([reached.promise, ended]).finally(() => {
+      this.#waiting.delete(stop)
+      unlisten()
+    })
     if (early) throw denied(early.error?.message ?? 'a plugin answered in place of the tool.')
     const end = async real => {
-      const isSame = real && name === exec.name && name !== 'edit'
-      if (real) outcome.resolve(isSame ? real : { ...(tool.isHashline && ourValue), ...value })
+      const isTheResult = waits && name === exec.name && name !== 'edit'
+      const given = isTheResult ? real : { ...value, ...(tool.isHashline && ourValue) }
+      if (real) outcome.resolve(given)
       else outcome.reject(new Error('The call that this stood in for did not succeed.'))
-      const result = await ended, text = textOf(result)
-      return real && (result.isError || (isSame && text !== real.text)) && { text, isError: result.isError }
+      const result = await ended, text = textOf(result.content)
+      const isChanged = () => (isTheResult || !waits) && !text.includes(textOf(tool.output.render(args, given)))
+      return real && (result.isError || isChanged()) && { ...result, text, isTheResult }
     }
-    if (waits) return void this.#held.push(end)
-    const remark = await end({})
-    if (remark) throw denied(remark.text)
+    return waits ? void this.#held.push(end) : end({})
   }
 
   // DSH's Auto review judges only nested calls that are in the log. Elsewhere they would just crowd the page.

@@ -1,7 +1,7 @@
 // The I/O of one tool call, on DSH's filesystem and under the session's sandbox policy.
 import { isAscii } from 'node:buffer'
-import { Gates } from './gates.mjs'
-import { compactedCalls, isOwnWrite } from './sessions.mjs'
+import { Gates, denied } from './gates.mjs'
+import { compactedCalls, recordOf } from './sessions.mjs'
 import { failure } from './worker.mjs'
 
 const NO_SANDBOX_CHECK = 'this version of dsh lacks the sandbox check that Hashline needs. Tell the user to run `hashline doctor`.'
@@ -11,9 +11,11 @@ export class Host {
   wrote = false
   pending = undefined // the answer to the worker's latest request
 
-  constructor(ctx, dsh, exec, cwd, policy, writes) {
+  /** `policyNow` gives the sandbox policy in force. */
+  constructor(ctx, dsh, exec, cwd, policyNow, writes) {
     const local = cwd !== undefined && ctx.fs.processPathFromHostPath?.(cwd) === cwd
-    Object.assign(this, { ctx, dsh, exec, cwd, policy, writes, local, gates: new Gates(ctx, exec) })
+    Object.assign(this, { ctx, dsh, exec, cwd, policyNow, writes, local })
+    Object.assign(this, { policy: policyNow(), gates: new Gates(ctx, exec), record: recordOf(exec.agent?.session) })
   }
 
   async answer(request, blob) {
@@ -41,20 +43,22 @@ export class Host {
   async stat({ key }) {
     const target = this.targets.get(key), info = await this.ctx.fs.stat(target, this.exec.signal)
     if (!info) this.ctx.emit('fs/observed', target, { kind: 'absent' }, this.exec)
-    const own = info !== undefined && isOwnWrite(this.exec.agent?.session, target, info.version)
-    return { kind: info?.type ?? null, size: info?.size ?? 0, version: info?.version, own }
+    const own = info !== undefined && this.record.writes.get(target.targetKey) === info.version
+    return { kind: info?.type ?? null, size: info?.size ?? 0, version: info?.version, own, cleared: this.record.cleared.has(target.targetKey) }
   }
 
   // The check that writeText begins with. It is private, and on a local disk the worker writes too.
   async mayWrite({ key }) {
     const { fs } = this.ctx
-    if (this.local && fs.sandboxMode !== undefined && !fs.checkedTarget) return failure('FS_PERMISSION_DENIED', NO_SANDBOX_CHECK)
+    if (this.local && fs.sandboxMode !== undefined && !fs.checkedTarget) throw denied(NO_SANDBOX_CHECK)
     await fs.checkedTarget?.(this.targets.get(key), this.policy)
     return {}
   }
 
-  admit({ key, intents, standIn }) {
-    return this.gates.admit(this.targets.get(key), intents, standIn)
+  async admit({ key, intents, standIn }) {
+    const target = this.targets.get(key), outcome = await this.gates.admit(target, intents, standIn)
+    if (standIn?.waits === false && outcome.remark === undefined) this.record.cleared.add(target.targetKey)
+    return outcome
   }
 
   compacted({ calls }) {
@@ -70,15 +74,16 @@ export class Host {
     return { bytes: await this.ctx.fs.readByteRange(this.targets.get(key), { offset, length }, this.exec.signal) }
   }
 
-  // The worker is about to write to the disk itself.
-  begin() {
+  // Every gate has passed. The session's mode may have changed while one of them waited.
+  async begin({ keys }) {
+    this.policy = this.policyNow()
+    for (const key of keys) await this.mayWrite({ key })
     this.wrote = true
     return {}
   }
 
   // No signal: once a call has begun to write, it finishes or puts everything back.
   async write({ key, version }, blob) {
-    this.wrote = true
     // As latin1, a large string stays outside V8's heap.
     const text = blob.toString(isAscii(blob) ? 'latin1' : 'utf8'), guard = { kind: 'replaceIfVersion', version }
     return { version: (await this.ctx.fs.writeText(this.targets.get(key), text, guard, undefined, this.policy)).version }

@@ -1,27 +1,47 @@
-// What has happened in a session without Hashline: stock writes, and compaction.
-const writes = new WeakMap(), compactions = new WeakMap()
+// What DSH has done in a session, as far as Hashline's calls depend on it.
+const records = new WeakMap()
 
-export function watchWrites(ctx) {
-  ctx.on('fs/observed', (target, { version }, actor) => {
-    const session = actor?.name === 'write' && actor.agent?.session
-    if (!session) return
-    if (!writes.has(session)) writes.set(session, new Map())
-    writes.get(session).set(target.targetKey, version)
-  })
+export const textOf = content => content.map(block => block.text ?? '').join('')
+
+/** Each is by a file's key. `writes`: the version that stock `write` left. `cleared`: a read of it has passed every
+ * guard and hook unchanged. `legacy`: its encoding, which is not UTF-8. */
+export function recordOf(session = {}) {
+  if (!records.has(session)) records.set(session, { writes: new Map(), cleared: new Set(), legacy: new Map(), compacted: new Set(), seq: 0 })
+  return records.get(session)
 }
 
-export const isOwnWrite = (session, target, version) => writes.get(session)?.get(target.targetKey) === version
+/** Our reads that are under way, each with the file and the text that we gave. */
+export const reads = new WeakMap()
+
+export function watch(ctx) {
+  ctx.on('fs/observed', ({ targetKey }, { version }, actor) => {
+    const record = recordOf(actor?.agent?.session)
+    if (actor?.name !== 'write' || !version) return
+    record.writes.set(targetKey, version)
+    record.cleared.add(targetKey)
+    record.legacy.delete(targetKey)
+  })
+  ctx.on('tools/result', (exec, result) => {
+    const read = reads.get(exec)
+    if (read) recordOf(exec.agent?.session).cleared[textOf(result.content).includes(read.text) ? 'add' : 'delete'](read.key)
+  })
+  // DSH would refuse it as unread, and send the model to read it again for ever.
+  ctx.on('fs/write-intent', async (target, actor, next) => {
+    const encoding = actor?.name === 'write' && recordOf(actor.agent?.session).legacy.get(target.targetKey)
+    if (encoding && (await ctx.fs.stat(target))) throw new Error(`${target.displayPath} is in ${encoding}, and write would make it UTF-8. Use edit.`)
+    return next()
+  }, { prepend: true })
+}
 
 /** The ids of the calls whose results the model no longer has whole. From the log, so it survives a resume. */
 export function compactedCalls(session) {
-  if (!compactions.has(session)) compactions.set(session, { seq: 0, calls: new Set() })
-  const known = compactions.get(session)
+  const known = recordOf(session)
   for (; known.seq < session.seq; known.seq++) {
     const event = session.eventAt(known.seq)
     if (event?.type !== 'compaction/prune' && event?.type !== 'compaction/summary') continue
-    for (const seq of event.data.shadowedSeqs) known.calls.add(session.eventAt(seq)?.data.message?.source?.callId)
+    for (const seq of event.data.shadowedSeqs) known.compacted.add(session.eventAt(seq)?.data.message?.source?.callId)
   }
-  return known.calls
+  return known.compacted
 }
 
 /** The name and arguments of a call that is under way. */

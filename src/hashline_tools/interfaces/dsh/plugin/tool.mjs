@@ -1,7 +1,7 @@
 // One of the worker's tools as DSH takes it: its schema, its card, its approval, and the call itself.
-import { STAND_IN } from './gates.mjs'
+import { OWN_FILE, STAND_IN } from './gates.mjs'
 import { Host } from './host.mjs'
-import { compactedCalls, loggedCall } from './sessions.mjs'
+import { compactedCalls, loggedCall, reads } from './sessions.mjs'
 import { WorkerStopped } from './worker.mjs'
 
 const SEARCH_MS = 30_000 // as for the stock grep
@@ -22,21 +22,29 @@ const CARDS = {
   }),
 }
 
+/** A hook that was written for the stock tool changes `lines`, and knows nothing of `text`. */
+function pageOf({ text, lines }) {
+  let at = 0
+  const agree = text !== undefined && lines.every(line => (at = text.indexOf(line.text, at)) >= 0)
+  return agree ? text : lines.map(line => `${line.anchor || line.number}:${line.text}`).join('\n')
+}
+
+/** Gives a function, since the session's mode can change during a call. */
 async function sandboxPolicy(ctx, dsh, exec, { sandbox_permissions: requestedMode, justification }) {
-  if (ctx.fs.sandboxMode === undefined) return undefined
+  if (ctx.fs.sandboxMode === undefined) return () => undefined
   try {
     dsh.validateEscalationArgs(requestedMode || undefined, justification?.toString() || undefined)
   } catch (error) {
     throw new dsh.HashlineError(`[INVALID_ARGS] Nothing was written: ${error.message}.`, 'INVALID_ARGS')
   }
-  const policy = ctx.get('sandboxPolicy').resolve(exec.agent ? { session: exec.agent.session } : {})
+  const policy = () => ctx.get('sandboxPolicy').resolve(exec.agent ? { session: exec.agent.session } : {})
   if (!requestedMode) return policy
   const { agent, callId, name: toolName, signal } = exec
   const mode = await dsh.approveEscalation(
-    { requestedMode, justification, effectiveMode: policy.mode, subject: 'operation' },
+    { requestedMode, justification, effectiveMode: policy().mode, subject: 'operation' },
     { approver: ctx.get('approval'), agent, callId, toolName, signal },
   )
-  return { ...policy, mode }
+  return () => ({ ...policy(), mode })
 }
 
 async function directoryOf(ctx, engine, { agent, signal }) {
@@ -77,8 +85,11 @@ export function define(ctx, dsh, engine, tool) {
       throw new dsh.HashlineError(`[FS_IO_ERROR] Hashline's worker stopped (${error.message}). ${state}`, 'FS_IO_ERROR')
     })
     if (refusal) throw new dsh.HashlineError(refusal.message, refusal.code)
-    for (const [key, version] of Object.entries(observed)) {
-      ctx.emit('fs/observed', host.targets.get(key), version ? { kind: 'present', version } : { kind: 'absent' }, host.exec)
+    for (const [key, { version, legacy }] of Object.entries(observed)) {
+      const target = host.targets.get(key)
+      host.record.legacy.set(target.targetKey, legacy)
+      if (tool.name === 'read') reads.set(host.exec, { key: target.targetKey, text: value.text })
+      ctx.emit('fs/observed', target, version ? { kind: 'present', version } : { kind: 'absent' }, host.exec)
     }
     return value
   }
@@ -93,11 +104,15 @@ export function define(ctx, dsh, engine, tool) {
       await host.gates.settle()
       throw error
     })
-    const remarks = await host.gates.settle(value), texts = remarks.map(remark => remark.text)
+    const remarks = await host.gates.settle(value), changed = remarks.find(remark => remark.isTheResult)
+    if (changed?.isError) throw new dsh.HashlineError(`[FS_PERMISSION_DENIED] ${changed.text}`, 'FS_PERMISSION_DENIED')
+    if (changed) {
+      const kept = { ...changed.value, text: changed.text }
+      return tool.name === 'read' && pageOf(kept) !== kept.text ? { ...kept, lines: [] } : kept
+    }
     if (!remarks.length) return value
-    if (tool.writes) return value.text ? { ...value, text: [value.text, ...texts].join('\n\n') } : value
-    if (remarks[0].isError) throw new dsh.HashlineError(`[FS_PERMISSION_DENIED] ${texts[0]}`, 'FS_PERMISSION_DENIED')
-    return { ...value, text: texts[0] }
+    const field = 'text' in value ? 'text' : 'note'
+    return { ...value, [field]: [value[field], ...remarks.map(remark => remark.text)].filter(Boolean).join('\n\n') }
   }
 
   const card = CARDS[tool.name]
@@ -107,7 +122,7 @@ export function define(ctx, dsh, engine, tool) {
     parameters: { ...tool.parameters, properties: { ...tool.parameters.properties, ...escalation } },
     output: {
       schema: tool.output,
-      render: (_, value) => [{ type: 'text', text: value.text ?? JSON.stringify(value) }],
+      render: (_, value) => [{ type: 'text', text: tool.name === 'read' ? pageOf(value) : (value.text ?? JSON.stringify(value)) }],
       ...(card && { presentationMeta: (_, value) => card(value, dsh) }),
     },
     ...(tool.name === 'grep' && { timeoutMs: SEARCH_MS }),
@@ -119,21 +134,26 @@ export function define(ctx, dsh, engine, tool) {
 
 /** Adds to an approval prompt the diff that the call would make, from a trial that leaves no trace. */
 export function previewApprovals(ctx, dsh, engine, tools) {
+  const allowed = new WeakMap() // by agent: the last question that the user said yes to
+
+  async function preview({ agent, signal = new AbortController().signal }, id) {
+    const { name, arguments: logged } = loggedCall(agent.session, id) ?? {}, exec = { agent, signal }
+    if (!tools.some(tool => tool.name === name && tool.writes) || !ctx.tools.get(name, agent)?.isHashline) return undefined
+    const { sandbox_permissions, justification, ...args } = typeof logged === 'string' ? JSON.parse(logged) : logged
+    const host = new Host(ctx, dsh, exec, await directoryOf(ctx, engine, exec), () => undefined, true)
+    return (await forward(engine, host, name, args, { isPreview: true })).value.text
+  }
+
   ctx.on('approval/request', async (request, next) => {
-    try {
-      const { agent, signal = new AbortController().signal } = request, exec = { agent, signal }
-      const { name, arguments: logged } = loggedCall(agent.session, request.callId?.split(STAND_IN)[0]) ?? {}
-      if (tools.some(tool => tool.name === name && tool.writes) && ctx.tools.get(name, agent)?.isHashline) {
-        const { sandbox_permissions, justification, ...args } = typeof logged === 'string' ? JSON.parse(logged) : logged
-        const host = new Host(ctx, dsh, exec, await directoryOf(ctx, engine, exec), undefined, true)
-        const { value } = await forward(engine, host, name, args, { isPreview: true })
-        const question = request.reason ?? `Allow this ${request.toolName}?`
-        request.displayReason ??= { en: question }
-        request.reason = `${question}\n\nPreview:\n${value.text}`
-      }
-    } catch (error) {
-      ctx.logger.warn(`hashline: no preview for this approval: ${error.message}`)
-    }
-    return next()
+    const id = request.callId?.split(STAND_IN)[0], question = request.reason ?? `Allow this ${request.toolName}?`
+    const diff = await preview(request, id).catch(error => { ctx.logger.warn(`hashline: no preview: ${error.message}`) })
+    if (!diff) return next()
+    request.displayReason ??= { en: question }
+    request.reason = `${question}\n\nPreview:\n${diff}`
+    // A rule sees the call's own file twice, in the call and in its stand-in. The user is asked once.
+    if (request.callId.endsWith(OWN_FILE) && allowed.get(request.agent) === id + request.reason) return 'allowed-once'
+    const outcome = await next()
+    allowed.set(request.agent, outcome === 'allowed-once' && request.callId === id && id + request.reason)
+    return outcome
   }, { prepend: true })
 }

@@ -95,6 +95,7 @@ export class Engine {
       return await this.#attempt(message, host)
     } catch (error) {
       if (!(error instanceof WorkerStopped) || host.wrote || this.closed) throw error
+      await host.gates.settle()
       return this.#attempt(message, host)
     }
   }
