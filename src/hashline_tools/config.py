@@ -30,6 +30,7 @@ class _Fields(NamedTuple):
     read_max_bytes: Annotated[int, "bytes a page", _POSITIVE] = 51_200
     read_stream_min_size: Annotated[int, "bytes from which a file is streamed", range(1, 1 << 63)] = 10 << 20
     encoding: Annotated[str | None, "the project's legacy encoding, such as gbk"] = None
+    deny: Annotated[str | None, "globs that no tool reads or writes, such as secrets,private/"] = None
 
 
 class Config(_Fields):
@@ -66,6 +67,9 @@ class Setting(NamedTuple):
             fits, wanted = isinstance(value, bool), "true or false"
         elif self.name == "encoding":
             fits, wanted = value is None or _is_project_encoding(value), "an encoding such as gbk, cp932 or cp1252"
+        elif self.name == "deny":
+            fits = value is None or (isinstance(value, str) and value.isprintable())
+            wanted = 'globs in one string, such as "secrets,private/"'
         else:
             fits, wanted = value is None or (isinstance(value, str | os.PathLike) and value != ""), "a path"
         if not fits:

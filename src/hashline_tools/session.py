@@ -12,6 +12,7 @@ from .hosts.local import LocalHost
 from .tools.arguments import check_size, from_json
 from .tools.tool import OFFERED, Offer, Result, tool_named
 from .tools.wording import Wording
+from .workspace.access import Ban
 from .workspace.host import Cancel, Host, PartlyWritten
 from .workspace.memory import Memory, Store
 from .workspace.workspace import Workspace
@@ -112,18 +113,24 @@ class Session:
         return result
 
     def call(
-        self, name: str, arguments: object, *, cancel: Cancel | None = None, host: Host | None = None
+        self,
+        name: str,
+        arguments: object,
+        *,
+        cancel: Cancel | None = None,
+        host: Host | None = None,
+        bans: Sequence[Ban] = (),
     ) -> ToolResult:
         """Run any of the five tools on arguments from a model, as an object or as JSON text.
 
-        A refusal is returned, not raised.
+        A refusal is returned, not raised. `host` and `bans` are for the interfaces, and hold for this call.
         """
         try:
             if not isinstance(name, str) or name not in OFFERED["both"]:
                 raise no_such_tool(name, self.tool_names)
             if isinstance(arguments, str):
                 arguments = from_json(arguments, "The call")
-            value = self._run(name, arguments, cancel, host)
+            value = self._run(name, arguments, cancel, host, bans)
         except HashlineError as error:
             return ToolResult.refused(error)
         return ToolResult(value.text, None, value)
@@ -141,9 +148,17 @@ class Session:
         """Guidance for the system prompt."""
         return "\n".join(tool_named(name).guidance(self.offer) for name in self.tool_names)
 
-    def _run(self, name: str, arguments: object, cancel: Cancel | None = None, host: Host | None = None) -> Any:
+    def _run(
+        self,
+        name: str,
+        arguments: object,
+        cancel: Cancel | None = None,
+        host: Host | None = None,
+        bans: Sequence[Ban] = (),
+    ) -> Any:
         tool = tool_named(name)
-        workspace = Workspace(host or self._host or LocalHost(self.root, self.root, cancel), self._memory, self.config)
+        host = host or self._host or LocalHost(self.root, self.root, cancel)
+        workspace = Workspace(host, self._memory, self.config, bans)
         try:
             check_size(arguments)
             return workspace.run(lambda: tool.run(workspace, arguments, self._wording))

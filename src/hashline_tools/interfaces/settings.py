@@ -9,6 +9,7 @@ from ..config import SETTINGS, Config, Setting
 from ..errors import invalid
 
 _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_METAVARS = {"root": "DIR", "deny": "GLOBS"}
 
 
 def add_flags(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> None:
@@ -16,7 +17,7 @@ def add_flags(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> No
     group = parser.add_argument_group("settings (also HASHLINE_* variables, such as HASHLINE_RECOVER=1)")
     for setting in (setting for setting in SETTINGS if setting.name not in taken):
         allowed, about = setting.allowed, setting.about
-        options: dict[str, Any] = {"metavar": "N" if allowed else "DIR" if setting.name == "root" else "NAME"}
+        options: dict[str, Any] = {"metavar": "N" if allowed else _METAVARS.get(setting.name, "NAME")}
         if isinstance(setting.default, bool):
             options = {"action": argparse.BooleanOptionalAction}
         elif isinstance(allowed, tuple):

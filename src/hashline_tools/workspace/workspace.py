@@ -1,7 +1,8 @@
 """One call's way to files: it holds their ledgers, opens them, and commits what the call does to them."""
 
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
@@ -17,6 +18,7 @@ from ..text.lines import Text
 from ..text.splice import Run
 from ..text.stream import StreamedText
 from . import loading, signals
+from .access import Ban, GuardedHost, bans_of
 from .host import Conflict, Host, Recovery, Target, patiently
 from .memory import Memory
 from .open_file import OpenFile
@@ -33,8 +35,12 @@ class _Busy(Exception):
 
 
 class Workspace:
-    def __init__(self, host: Host, memory: Memory, config: Config) -> None:
-        self.host = host
+    def __init__(self, host: Host, memory: Memory, config: Config, bans: Sequence[Ban] = ()) -> None:
+        if config.deny:
+            bans = [*bans, *bans_of(config.deny, os.path.realpath(config.root) if config.root else host.directory)]
+        guarded = GuardedHost(host, bans) if bans else None
+        self.host: Host = guarded or host
+        self.hides: Callable[[str], bool] = guarded.hides if guarded else lambda path: False
         self.memory = memory
         self.config = config
         self.recoveries: list[Recovery] = []

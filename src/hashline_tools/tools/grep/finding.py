@@ -10,7 +10,6 @@ from ...errors import Code, HashlineError, counted
 from ...text.encoding import foreign_part
 from ...text.lines import Text
 from ...workspace.open_file import OpenFile
-from ...workspace.secrets import is_secret
 from ...workspace.workspace import Workspace
 from . import ripgrep
 from .ripgrep import GAVE_UP, START_BYTES, Hit, Query
@@ -83,7 +82,7 @@ class Finder:
                 flags = [*word, *scope.flags_for_the_rest, "--files-with-matches", "--line-buffered"]
                 names, is_all = ripgrep.names(self._host, flags, scope.path, _ELSEWHERE_SECONDS)
                 searched = set(self._listed(scope, *word, raw=False)) if names else set()
-                if others := sorted(name for name in names if name not in searched and not is_secret(name)):
+                if others := sorted(name for name in names if name not in searched and scope.may_name(name)):
                     notes.append(
                         f'Ignored, hidden, linked or binary files may match: {_some(others)}. Name one as "path".'
                     )

@@ -6,18 +6,21 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ...errors import invalid
-from ...workspace.host import Host, Target
+from ...text.globs import split_globs
+from ...workspace.host import Target
 from ...workspace.secrets import is_secret
+from ...workspace.workspace import Workspace
 from . import ripgrep
 
 _HIDDEN = ("--hidden", "--glob=!.git")
 
 
 class Scope:
-    """One file, or the files under one directory that pass the globs and are not ignored, hidden or secret."""
+    """One file, or the files under one directory that pass the globs and are not ignored, hidden, secret or denied."""
 
-    def __init__(self, host: Host, target: Target, is_file: bool, globs: list[str]) -> None:
-        self._host = host
+    def __init__(self, workspace: Workspace, target: Target, is_file: bool, globs: list[str]) -> None:
+        self._host = host = workspace.host
+        self._hides = workspace.hides
         self.target = target
         self.file = target if is_file else None
         self.path = _as_argument(target.key, host.directory)
@@ -42,8 +45,12 @@ class Scope:
         if self.file:
             return list(names)
         return [
-            name for name in names if not is_secret(name) and (self._not_ignored is None or name in self._not_ignored)
+            name for name in names if self.may_name(name) and (self._not_ignored is None or name in self._not_ignored)
         ]
+
+    def may_name(self, name: str) -> bool:
+        """Even to say that a file matches tells of its contents."""
+        return not is_secret(name) and not self._hides(name)
 
     @cached_property
     def _not_ignored(self) -> set[str] | None:
@@ -53,13 +60,11 @@ class Scope:
         return set(ripgrep.names(self._host, [*self._walk, "--files"], self.path)[0])
 
 
-def split_globs(written: str) -> list[str]:
-    """At each comma outside braces."""
-    written = written.replace("\\", "/") if os.sep == "\\" else written
-    globs = [part.strip() for part in re.findall(r"(?:\\.|\[[^]]*+\]|\{[^}]*+\}|[^,])++", written)]
+def relative_globs(written: str) -> list[str]:
+    globs = split_globs(written)
     if any(os.path.isabs(glob) or glob.startswith("..") for glob in globs):
         raise invalid('"glob" cannot say where to start. Put the directory in "path".')
-    return [re.sub(r"^(!?)\./", r"\1", glob) for glob in globs if glob]
+    return [re.sub(r"^(!?)\./", r"\1", glob) for glob in globs]
 
 
 def _glob_flags(globs: list[str], path: str) -> list[str]:

@@ -30,7 +30,7 @@ from . import searches
 from .finding import MOST_HITS, Finder, shown
 from .result import GrepResult, Listing
 from .ripgrep import Query
-from .scope import Scope, split_globs
+from .scope import Scope, relative_globs
 
 DEFAULT_LIMIT, MOST_LIMIT, MOST_CONTEXT = 50, 200, 5
 MAX_PATTERN = 8000
@@ -56,7 +56,7 @@ class GrepCall(Arguments):
 def grep(workspace: Workspace, arguments: object, wording: Wording) -> GrepResult:
     call, recoveries = parsed(GrepCall, arguments), len(workspace.recoveries)
     query, limit = _query(call), min(call.limit or DEFAULT_LIMIT, MOST_LIMIT)
-    scopes = [_scope(workspace, path, split_globs(call.glob)) for path in dict.fromkeys(call.path or ["."])]
+    scopes = [_scope(workspace, path, relative_globs(call.glob)) for path in dict.fromkeys(call.path or ["."])]
     for scope in scopes:
         workspace.host.admit_search(scope.target, query.pattern)
     finder = Finder(workspace, query, limit)
@@ -111,7 +111,7 @@ def _scope(workspace: Workspace, path: str, globs: list[str]) -> Scope:
         from ..missing import with_directions
 
         raise with_directions(error, host, target) from None
-    return Scope(host, target, is_file, globs)
+    return Scope(workspace, target, is_file, globs)
 
 
 def _record(query: Query, finder: Finder, listed: Mapping[str, tuple[OpenFile, Sequence[Line]]]) -> searches.Search:
