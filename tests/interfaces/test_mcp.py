@@ -7,17 +7,22 @@ import signal
 import subprocess
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from ..support.workspace import HASHLINE, anchor_of, locked, numbered, op, replace, rows, run_command
 
+DENIED = "[FS_SANDBOX_DENIED]"
 
-def connected(conversation, directory, *flags):
+
+def connected(conversation, directory, *flags, name="test", env=None, **options):
     async def run():
-        async with Client(StdioServerParameters(command=HASHLINE, args=["mcp", *flags], cwd=directory)) as client:
+        server = StdioServerParameters(
+            command=HASHLINE, args=["mcp", *flags], cwd=directory, env={**os.environ, **(env or {})}
+        )
+        async with Client(server, client_info=types.Implementation(name=name, version="1"), **options) as client:
 
-            async def call(name, **arguments):
-                result = await client.call_tool(name, arguments)
+            async def call(name, meta=None, **arguments):
+                result = await client.call_tool(name, arguments, meta=meta)
                 (content,) = result.content
                 assert bool(result.is_error) == content.text.startswith("[")
                 return content.text
@@ -42,7 +47,9 @@ def test_tools_hints_instructions_slips_and_the_root(tmp_path):
         assert (await call("edit", path="f.txt", edits=edits)).startswith("[HASHLINE_STALE_ANCHOR]")
         assert [text for _, text in rows(await call("read", file_path="f.txt", offset="2"))] == ["B"]
         assert (await call("read", file_path="../secret.txt")).startswith("[FS_SANDBOX_DENIED]")
-        assert (await call("hashline_read", path="f.txt")).startswith("[INVALID_ARGS]")
+        with pytest.raises(MCPError, match="The tools are read, edit, grep") as unknown:
+            await call("hashline_read", path="f.txt")
+        assert unknown.value.code == types.INVALID_PARAMS
 
     connected(conversation, tmp_path, "--root", "root")
     assert (root / "f.txt").read_bytes() == b"a\r\nB\r\n"
@@ -95,9 +102,123 @@ def test_standard_output_holds_only_protocol(tmp_path):
 
 @pytest.mark.parametrize("at_home", [True, False])
 def test_home_and_the_top_are_never_an_implicit_root(tmp_path, at_home):
-    environment = {**os.environ, "HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
-    status, output, errors = run_command(tmp_path if at_home else tmp_path.anchor, "mcp", env=environment)
-    assert (status, output) == (2, "") and "--root" in errors
+    (tmp_path / "f.txt").write_text("a\n")
+
+    async def conversation(client, call):
+        refusal = await call("read", file_path=str(tmp_path / "f.txt"))
+        assert refusal.startswith(DENIED) and "--root" in refusal
+
+    home = dict.fromkeys(["HOME", "USERPROFILE"], str(tmp_path))
+    connected(conversation, tmp_path if at_home else tmp_path.anchor, env=home)
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
+def test_the_roots_of_the_client_as_they_change(tmp_path, mode):
+    one, two, other = places = [tmp_path / name for name in ("第 1", "two%20", "other")]
+    for place in places:
+        place.mkdir()
+        (place / "f.txt").write_text("a\n")
+    roots = [one]
+
+    async def list_roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=root.as_uri()) for root in roots])
+
+    async def conversation(client, call):
+        async def readable():
+            return [not (await call("read", file_path=str(place / "f.txt"))).startswith(DENIED) for place in places]
+
+        assert await readable() == [True, False, False]
+        roots.append(two)
+        assert await readable() == [True, True, False]
+        assert (await call("grep", pattern="a", path="..")).startswith(DENIED)
+        assert (await call("edit", file_path="../two%20/.git/x", edits=[op("create_file", lines="")])).startswith(
+            DENIED
+        )
+        await call("edit", file_path="f.txt", edits=[op("append", lines="b")])
+
+    connected(conversation, other, mode=mode, list_roots_callback=list_roots)
+    assert [(place / "f.txt").read_text() for place in places] == ["a\nb\n", "a\n", "a\n"]
+
+
+@pytest.mark.parametrize(
+    "flags, denied", [([], [".env"]), (["--deny=none"], []), (["--deny=secrets,*.log"], [".env", "a.log"])]
+)
+def test_secrets_are_denied_by_default(tmp_path, flags, denied):
+    names = [".env", ".env.example", "a.log"]
+    for name in names:
+        (tmp_path / name).write_text("a\n")
+
+    async def conversation(client, call):
+        assert [name for name in names if (await call("read", file_path=name)).startswith(DENIED)] == denied
+
+    connected(conversation, tmp_path, *flags)
+
+
+@pytest.mark.parametrize("flags, size", [([], 20_000), (["--read-max-bytes=30000"], 30_000)])
+def test_a_page_fits_the_client_unless_the_user_says_otherwise(tmp_path, flags, size):
+    (tmp_path / "f.txt").write_text(numbered(2000, "{} " + "x" * 40))
+
+    async def conversation(client, call):
+        assert size * 0.9 < len(await call("read", file_path="f.txt")) <= size
+
+    connected(conversation, tmp_path, *flags, name="pi")
+
+
+@pytest.mark.parametrize("flags", [[], ["--client=codex"]])
+def test_codex_writes_unasked_only_inside_a_sandbox_that_it_has_sent(tmp_path, flags):
+    async def conversation(client, call):
+        async def creates(name, profile):
+            meta = profile and {"codex/sandbox-state-meta": {"permissionProfile": profile}}
+            return not (await call("edit", meta, file_path=name, edits=[op("create_file", lines="")])).startswith(
+                DENIED
+            )
+
+        assert await creates("a", None) == (not flags)
+        assert await creates("b", {"type": "disabled"})
+        assert not await creates("c", {"type": "of a later version"})
+
+    connected(conversation, tmp_path, *flags, name="codex-mcp-client")
+
+
+def test_the_rules_of_claude_code_hold_from_the_next_call(tmp_path):
+    (project := tmp_path / "[app]").mkdir()
+    (settings := project / ".claude/settings.local.json").parent.mkdir()
+    (project / "lib").mkdir()
+    (project / "lib/f.txt").write_text("a\n")
+    allowed = {
+        '"deny": ["Bash(rm *)", "Edit"]': (True, True),
+        '"deny": ["Edit", "Write"]': (True, False),
+        '"deny": ["Edit(/lib/*.txt)"], // a comment\n': (True, False),
+        '"deny": ["Edit(/f.txt)"]': (True, True),
+        '"ask": ["Read(f.txt)"]': (False, False),
+        '"deny": ["Read(~/*/lib/**)"]': (False, False),
+        '"deny": ["Read"': (False, False),
+    }
+
+    async def conversation(client, call):
+        for number, (rules, expected) in enumerate(allowed.items()):
+            settings.write_text(f'{{"permissions": {{{rules}}}}}')
+            read = await call("read", file_path="lib/f.txt")
+            edit = await call("edit", file_path="lib/f.txt", edits=[op("append", lines=str(number))])
+            assert (not read.startswith(DENIED), not edit.startswith(DENIED)) == expected, rules
+        settings.write_text("{}")
+        assert (await call("edit", file_path=str(settings), edits=[op("delete_file")])).startswith(DENIED)
+
+    connected(conversation, project, name="claude-code", env=dict.fromkeys(["HOME", "USERPROFILE"], str(tmp_path)))
+
+
+def test_a_hook_gets_each_diff_once_and_harmless(tmp_path):
+    arguments = {"file_path": "f.txt", "edits": [op("create_file", lines=["\x1b[2Jé", *map(str, range(500))])]}
+
+    async def conversation(client, call):
+        await call("edit", **arguments)
+
+    connected(conversation, tmp_path, "--client=claude", name="claude-code")
+    event = json.dumps({"tool_input": arguments})
+    first, second = (json.loads(run_command(tmp_path, "hook", "diff", stdin=event)[1]) for _ in range(2))
+    assert "\n+\\u001b[2Jé\n+0\n" in first["systemMessage"] and first["systemMessage"].endswith("(384 more lines)")
+    assert second == {}
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

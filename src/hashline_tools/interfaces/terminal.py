@@ -23,7 +23,7 @@ def show(text: str, *, diff: bool = False, plain: bool = False, stream: TextIO |
     stream = stream or sys.stdout
     text = text.removesuffix("\n") if diff else text
     if stream.isatty():
-        text = re.sub(_UNSAFE, _escaped, text.replace("\r\n", "\n"))
+        text = harmless(text)
         if not plain and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
             text = "\n".join(_coloured(line, diff) for line in text.split("\n"))
     stream.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
@@ -32,6 +32,10 @@ def show(text: str, *, diff: bool = False, plain: bool = False, stream: TextIO |
 
 def complain(message: str) -> None:
     show(f"hashline: {message}", plain=True, stream=sys.stderr)
+
+
+def harmless(text: str) -> str:
+    return re.sub(_UNSAFE, _escaped, text.replace("\r\n", "\n"))
 
 
 def _escaped(match: re.Match[str]) -> str:

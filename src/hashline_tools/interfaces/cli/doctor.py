@@ -8,16 +8,19 @@ import sys
 from ... import __version__
 from ...errors import HashlineError
 from ...hosts import packaged_ripgrep, state
+from ..clients import doctor as clients
 from ..dsh import doctor as dsh
 from ..findings import FAIL, NOTE, OK, Finding, version_of
 
 
 def examine() -> tuple[str, bool]:
+    in_dsh, in_clients = list(dsh.findings()), list(clients.findings())
     findings = [
         (OK, f"hashline {__version__} on Python {platform.python_version()} ({sys.executable})"),
         _ripgrep(),
         _state(),
-        *dsh.findings(),
+        *in_dsh,
+        *(in_clients or (() if any(verdict == OK for verdict, _ in in_dsh) else clients.suggestions())),
     ]
     return "\n".join(map(" ".join, findings)), all(verdict != FAIL for verdict, _ in findings)
 

@@ -20,6 +20,7 @@ examples:
   hashline edit app.py replace 12#PK..14#QX <<'EOF'
   def load(path):
   EOF
+  hashline install claude
   hashline dsh install --grep
 
 Exit status: 0 done, 1 refused, 2 wrong usage."""
@@ -184,6 +185,30 @@ def _dsh(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", action="store_true", help='only for sessions on a new "Hashline" preset')
 
 
+def _mcp(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "`hashline install CLIENT` sets this up, with the two flags above. --deny defaults to secrets."
+    parser.add_argument("--client", metavar="NAME", help="whose hooks and approvals were installed")
+    parser.add_argument("--replace", action="store_true", help="the client's editors are off in favour of ours")
+
+
+def _uninstall(parser: argparse.ArgumentParser) -> None:
+    from ..clients.known import CLIENTS
+
+    about = f"{', '.join(CLIENTS)}; without one, list those that are found"
+    parser.add_argument("client", metavar="CLIENT", nargs="?", choices=CLIENTS, help=about)
+    parser.add_argument("--user", action="store_true", help="for all projects, not just this directory")
+
+
+def _install(parser: argparse.ArgumentParser) -> None:
+    _uninstall(parser)
+    parser.epilog = "Settings that are given as flags go to the server. For DeepSeek Harness: hashline dsh install"
+    parser.add_argument("--replace", action="store_true", help="turn the client's own editors off")
+
+
+def _hook(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=["diff", "plan", "replace"])
+
+
 def _nothing(parser: argparse.ArgumentParser) -> None:
     pass
 
@@ -193,7 +218,10 @@ _COMMANDS = {
     "grep": ("search files; hits are anchored rows", _grep),
     "edit": ("change lines by anchor", _edit),
     "call": ("run any tool on JSON arguments", _call),
-    "mcp": ("serve the tools over MCP on standard input and output", _nothing),
+    "mcp": ("serve the tools over MCP on standard input and output", _mcp),
+    "install": ("add the tools to an agent, such as claude or codex", _install),
+    "uninstall": ("take them out again", _uninstall),
+    "hook": ("answer an agent's hook, as `install` sets it up to", _hook),
     "dsh": ("set up the DeepSeek Harness plugin", _dsh),
     "doctor": ("check the installation", _nothing),
 }

@@ -43,6 +43,11 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _main(arguments: argparse.Namespace) -> int:
+    if arguments.command == "hook":  # before the settings: to a client, the status for a bad one means "block"
+        from ..clients.hooks import answer
+
+        show(answer(arguments.action, sys.stdin.buffer.read()), plain=True)
+        return DONE
     try:
         chosen = settings.chosen(arguments)
     except HashlineError as error:
@@ -51,7 +56,10 @@ def _main(arguments: argparse.Namespace) -> int:
     if config.root and not os.path.isdir(config.root):
         raise UsageError(f"--root must be a directory, and {config.root} is not.")
     if arguments.command == "mcp":
-        return _serve(config)
+        return _serve(arguments, chosen)
+    if arguments.command in ("install", "uninstall"):
+        show(_set_up_client(arguments), plain=True)
+        return DONE
     if arguments.command == "dsh":
         return _set_up_dsh(arguments, chosen)
     if arguments.command == "doctor":
@@ -105,14 +113,25 @@ def _print(result: ToolResult, as_json: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _serve(config: Config) -> int:
-    directory = os.path.realpath(os.curdir)
-    if not config.root and directory in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(directory)):
-        raise UsageError(f"will not take {directory} as the root by default. Pass --root with the project's directory.")
+def _serve(arguments: argparse.Namespace, chosen: dict[str, Any]) -> int:
+    from ..mcp.calls import Calls
     from ..mcp.server import serve
 
-    serve(Session(config=config))
+    serve(Calls(chosen, arguments.client, arguments.replace))
     return DONE
+
+
+def _set_up_client(arguments: argparse.Namespace) -> str:
+    from ..clients.known import CLIENTS
+    from ..clients.setup import commands
+
+    if not arguments.client:
+        return commands.listing(arguments.command)
+    if arguments.command == "uninstall":
+        return commands.uninstall(CLIENTS[arguments.client], arguments.user)
+    if hasattr(arguments, "root"):
+        arguments.root = os.path.abspath(arguments.root)
+    return commands.install(CLIENTS[arguments.client], arguments.user, arguments.replace, settings.as_flags(arguments))
 
 
 def _set_up_dsh(arguments: argparse.Namespace, chosen: dict[str, Any]) -> int:

@@ -37,8 +37,17 @@ def _strict_error(source: bytes) -> Error | None:
 def _lenient_error(source: bytes) -> Error | None:
     if _strict_error(source) is None:
         return None
-    text = re.sub(rb"(%s)|%s" % (_STRING, _COMMENT), lambda m: m[1] or b" " + b"\n" * m[0].count(b"\n"), source)
-    return _strict_error(re.sub(rb"(%s)|,(?=\s*+[]}])" % _STRING, rb"\1", text)) if text.strip() else None
+    return _strict_error(text) if (text := blanked(source)).strip() else None
+
+
+def blanked(source: bytes) -> bytes:
+    """With a space for each character of a comment or a trailing comma, so that the others keep their places."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        return found[1] or re.sub(r"[^\n]", " ", found[0].decode(errors="replace")).encode()
+
+    text = re.sub(rb"(%s)|%s" % (_STRING, _COMMENT), blank, source)
+    return re.sub(rb"(%s)|,(?=\s*+[]}])" % _STRING, blank, text)
 
 
 class _Member(NamedTuple):

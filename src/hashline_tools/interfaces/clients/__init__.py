@@ -1,0 +1,1 @@
+"""The agents that use the MCP server: what each is like, what it forbids, and how it is set up."""

@@ -1,0 +1,1 @@
+"""`hashline install` and `hashline uninstall`."""
