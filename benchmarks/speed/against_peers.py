@@ -13,10 +13,13 @@ from .race import race
 from .report import Table, figure, verdict
 
 SIZES = (100, 2_000, 20_000, 200_000, 1_000_000)
-READ: Targets = {2_000: 1, 20_000: 2}
-ONE_OP: Targets = {2_000: 2, 20_000: 5, 200_000: 10}
-MANY_OPS: Targets = {2_000: 2, 200_000: 10}
-NEAR_STOCK, NEAR_RIPGREP, MCP_EXTRA_MS = 1 / 1.1, 1 / 1.2, 0.5
+READ: Targets = {2_000: 1, 20_000: 2, 200_000: 4}
+REPEATED: Targets = {2_000: 4, 200_000: 0}
+ONE_OP: Targets = {2_000: 1, 20_000: 5, 200_000: 10}
+MANY_OPS: Targets = {2_000: 0.7, 20_000: 2, 200_000: 6}
+DSH_READ: Targets = {2_000: 1, 20_000: 1.2, 200_000: 2}
+DSH_EDIT: Targets = {2_000: 0.8, 20_000: 1.5, 200_000: 2}
+NEAR_RIPGREP, MCP_EXTRA_MS = 1 / 1.2, 0.5
 RARE, COMMON = "_tuplegetter", "self"
 
 _last_page = partial(jobs.read, last=True)
@@ -28,7 +31,7 @@ def read(lab: Lab) -> Iterator[Table]:
     against = Comparison(lab, "Library: a 200-line page", lab.library(), lab.library_peers())
     against.run("first read, first page", jobs.read, SIZES, READ)
     against.run("first read, last page", _last_page, SIZES[1:], READ)
-    against.run("repeated read, first page", _reread, SIZES)
+    against.run("repeated read, first page", _reread, SIZES, REPEATED)
     against.run("repeated read, last page", partial(_last_page, fresh=False), SIZES[1:])
     yield against.table
 
@@ -41,13 +44,7 @@ def edit(lab: Lab) -> Iterator[Table]:
     against.run("refusal", jobs.refusal, SIZES[1:4])
 
     edits = 100 if lab.quick else 1_000
-
-    def late(editor: editors.Editor, source: inputs.Source) -> jobs.Times:
-        if editor is against.us:  # the peers keep no history, or four versions
-            return itertools.islice(jobs.session(editor, source), edits, None)
-        return jobs.edit(editor, source)
-
-    against.run(f"one op after {edits:,} edits", late, SIZES[1:3], ONE_OP, writes=1)
+    against.run(f"one op after {edits:,} edits", partial(_late, against.us, edits), SIZES[1:3], ONE_OP, writes=1)
     against.us, against.peers = lab.library(recover=True), [peer for peer in against.peers if peer.name == "oh-my-pi"]
     against.run("recovery after an outside change", jobs.recovery, SIZES[1:4], writes=1)
     against.table.notes.append("No peer calls fsync. Of the peers, only oh-my-pi follows a line that has moved.")
@@ -56,14 +53,15 @@ def edit(lab: Lab) -> Iterator[Table]:
 
 def syntax(lab: Lab) -> Iterator[Table]:
     exhash = lab.exhash()
-    against = Comparison(lab, "Library: a .py file, syntax check on", lab.library(syntax_check=True), lab.oh_my_pi())
+    against = Comparison(lab, "Library: a .py file, which is parsed", lab.library(), lab.oh_my_pi())
     # 10,000 lines, because Hashline does not check a file over 512 KiB.
-    against.run("one op, peer parses", jobs.edit, (100, 2_000, 10_000), ONE_OP, make=inputs.python, writes=1)
-    against.run("100 ops, peer parses", _many_ops, (2_000, 10_000), MANY_OPS, make=inputs.python, writes=1)
+    against.run("one op, peer parses", jobs.edit, (100, 2_000, 10_000), {2_000: 10}, make=inputs.python, writes=1)
+    against.run("100 ops, peer parses", _many_ops, (2_000, 10_000), {2_000: 2}, make=inputs.python, writes=1)
     against.peers = [exhash, *lab.edit_server()]
     against.run("one op, peer does not parse", jobs.edit, (2_000,), make=inputs.python, writes=1)
     against.peers = [exhash]
     against.run("outline", jobs.outline, SIZES[1:3], make=inputs.python)
+    against.run("repeated outline", partial(jobs.outline, fresh=False), SIZES[1:3], REPEATED, make=inputs.python)
     against.table.notes.append("Hashline parses the whole file for an outline, but shows at most 50 KiB of it.")
     yield against.table
 
@@ -98,7 +96,9 @@ def command(lab: Lab) -> Iterator[Table]:
     us, exhash = lab.command(US, editors.HashlineCommand), lab.command("exhash", editors.ExhashCommand)
     against = Comparison(lab, "Command, whole process", us, [exhash])
     against.run("command read", jobs.read, SIZES, {0: 2})
-    against.run("command edit", jobs.edit, SIZES, writes=1)
+    against.run("command edit", jobs.edit, SIZES, {0: 2}, writes=1)
+    edits = 10 if lab.quick else 300
+    against.run(f"command edit after {edits} edits", partial(_late, us, edits), SIZES[1:2], {0: 2}, writes=1)
     yield against.table
 
 
@@ -126,11 +126,17 @@ def mcp(lab: Lab) -> Iterator[Table]:
 def dsh(lab: Lab) -> Iterator[Table]:
     lab.seconds *= 3  # each call takes a whole turn
     against = Comparison(lab, "Inside DSH", lab.dsh(), [lab.dsh_stock()], median=statistics.median_grouped)
-    against.run("DSH read", _reread, SIZES, {0: NEAR_STOCK, 20_000: 0})
-    against.run("DSH edit", jobs.edit, SIZES, {0: NEAR_STOCK, 20_000: 0, 200_000: 2}, writes=1)
+    against.run("DSH read", _reread, SIZES, DSH_READ)
+    against.run("DSH edit", jobs.edit, SIZES, DSH_EDIT, writes=1)
     _greps(against, None)
     against.table.notes.append("DSH's clock counts whole milliseconds, so these medians are interpolated.")
     yield against.table
+
+
+def _late(us: editors.Editor, edits: int, editor: editors.Editor, source: inputs.Source) -> jobs.Times:
+    if editor is us:  # the peers keep no history, or four versions
+        return itertools.islice(jobs.session(editor, source), edits, None)
+    return jobs.edit(editor, source)
 
 
 def _greps(against: Comparison, rare_target: float | None) -> None:

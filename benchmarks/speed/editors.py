@@ -82,7 +82,7 @@ class HashlineCommand(Hashline):
         return self.channel.call(str(SCRIPTS / "hashline"), argv=["read", path, "--offset", offset, "--limit", limit])
 
     def edit(self, changes: Sequence[Change]) -> Reply:
-        argv = ["edit", changes[0].path, "--no-syntax-check"]
+        argv = ["edit", changes[0].path]
         return self.channel.call(str(SCRIPTS / "hashline"), argv=argv, stdin=json.dumps(self._ops(changes)))
 
 

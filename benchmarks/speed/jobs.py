@@ -92,12 +92,16 @@ def session(editor: Editor, source: Source) -> Times:
         yield reply.ms
 
 
-def outline(editor: Editor, source: Source) -> Times:
-    name = Document(editor, source).name
+def outline(editor: Editor, source: Source, *, fresh: bool = True) -> Times:
+    """A fresh one is of a file that no contender can have parsed before."""
+    document = Document(editor, source)
     first = next(line for line in source.lines if line.startswith("def ")).partition("(")[0]
-    while True:
-        editor.channel.reset()
-        yield showing(editor.outline(name), first)
+    for count in itertools.count():
+        if fresh:
+            document.lines[len(source.lines) :] = [f"# version {count}"]
+            document.save()
+            editor.channel.reset()
+        yield showing(editor.outline(document.name), first)
 
 
 def grep(editor: Editor, word: str, tree: str) -> Times:

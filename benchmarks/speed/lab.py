@@ -36,7 +36,7 @@ class Lab(ExitStack):
         return list(sizes[:1] if self.quick else sizes)
 
     def library(self, kind: type[Editor] = editors.Hashline, **settings: object) -> Editor:
-        return self._worker(US, kind, "hashline", json.dumps({"syntax_check": False, **settings}))
+        return self._worker(US, kind, "hashline", json.dumps(settings))
 
     def exhash(self) -> Editor:
         return self._worker("exhash", editors.Exhash, "exhash")
@@ -54,7 +54,7 @@ class Lab(ExitStack):
         return self._start(name, kind, lambda directory: Command(directory, self._env))
 
     def mcp(self) -> Editor:
-        return self._server(US, editors.Hashline, SCRIPTS / "hashline", "mcp", "--no-syntax-check")
+        return self._server(US, editors.Hashline, SCRIPTS / "hashline", "mcp")
 
     def mcp_empty(self) -> Editor:
         return self._server("empty server", editors.Stock, sys.executable, "-P", _HERE / "empty_server.py")
@@ -68,7 +68,7 @@ class Lab(ExitStack):
         return [self._server("server-filesystem", editors.Filesystem, "node", script, ".")] if self.npm else []
 
     def dsh(self) -> Editor:
-        settings = {"grep": True, "syntaxCheck": False}
+        settings = {"grep": True}
         return self._start(US, editors.Hashline, lambda directory: InDsh(directory, settings))
 
     def dsh_stock(self) -> Editor:

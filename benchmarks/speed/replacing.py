@@ -18,7 +18,7 @@ def replace(lab: Lab) -> Iterator[Table]:
     table = Table(f"Replacing {HITS_A_FILE} hits in each file", columns)
     files, source = 100 if lab.quick else 1000, inputs.python(LINES)
     for suffix, others in (".txt", 0), (".txt", 10 * files), (".py", 0):
-        us, ripgrep = lab.library(syntax_check=True), lab.command("ripgrep", editors.Ripgrep)
+        us, ripgrep = lab.library(), lab.command("ripgrep", editors.Ripgrep)
         hit = source._replace(lines=source.lines + [f"{WORDS[0]}({n})" for n in range(HITS_A_FILE)], suffix=suffix)
         for editor, index in itertools.product((us, ripgrep), range(files + others)):
             path = editor.directory / f"tree/{index % 50}/{index}{suffix}"

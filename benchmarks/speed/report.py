@@ -49,7 +49,7 @@ def machine(npm_trouble: str | None) -> str:
         f" start; {platform.system()}; {platform.python_implementation()} {platform.python_version()}.",
         ", ".join(f"{name} {number}" for name, number in versions.items()) + ".",
         "Times are median milliseconds. Speed-up is the peer's time over Hashline's, so above 1x Hashline is faster.",
-        "Files end in .txt, which no peer parses, and the syntax check is off, except in the table that says so.",
+        "Every check is on. Files end in .txt, which nobody parses, except in the table that says so.",
         "A bare write is a temp file, an fsync and a rename of the same bytes: the floor for a durable edit.",
         f"Left out, because {npm_trouble}: {', '.join(PEERS)}."
         if npm_trouble

@@ -212,3 +212,16 @@ def test_utf_8_with_a_stray_byte_can_be_used_as_utf_8(open_with, bom, streamed):
     assert rows(file.read().text)[0][1] == "# 日本語"
     file.applies(op("append", lines="é"))
     assert file.data() == data + "é\n".encode()
+
+
+def test_an_outline_issues_and_retires_only_the_anchors_that_it_shows(open_with):
+    file = open_with("".join(f"def f{n}():\n    x = {n}\n    return x\n" for n in range(100)), "a.py")
+    before = file.anchors()
+    file.applies({"op": "prepend", "lines": ["import os"]})
+    for _ in range(2):
+        ranges = [line.anchor for line in file.read(outline=True).value.lines]
+    assert [anchor.partition("#")[0] for anchor in ranges] == [str(3 * n + 2) for n in range(100)]
+    assert "is now" in file.refuses("HASHLINE_STALE_ANCHOR", {"op": "replace", "pos": before[151], "lines": ["x"]})
+    file.applies({"op": "replace", "pos": before[152], "lines": ["    x = 0"]}, {"op": "delete", "pos": ranges[99]})
+    assert b"f99" not in file.data() and b"x = 50" not in file.data()
+    assert len(file.read(outline=True).value.lines) == 99

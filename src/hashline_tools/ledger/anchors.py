@@ -1,7 +1,7 @@
 """The anchor formula: `LINE#HASH`, hashed over a line and its two neighbours."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -63,6 +63,15 @@ def packed(line_digests: Sequence[int], length: int) -> str:
     """One character a hash, so that a page of them is searched and stored as one string. NUL is no hash."""
     top = 16**length
     return "".join([chr(top | digest & top - 1) for digest in line_digests])
+
+
+def spread(hashes: Mapping[int, str]) -> tuple[int, str]:
+    """Packed hashes by line, as one string from the first of those lines."""
+    start = min(hashes)
+    slots = ["\0"] * (max(hashes) + 1 - start)
+    for line, hash_ in hashes.items():
+        slots[line - start] = hash_
+    return start, "".join(slots)
 
 
 def pack(letters: str) -> str | None:

@@ -1,6 +1,7 @@
 """Every anchor that a session has printed for one file. An anchor names one line for good.
 
-A page of rows is one dated entry, cut only where it crosses into the next shelf of line numbers.
+A page of rows is one dated entry, with a NUL for each line that it leaves out.
+It is cut only where it crosses into the next shelf of line numbers.
 """
 
 import struct
@@ -15,7 +16,7 @@ from . import anchors
 from .anchors import Anchor
 from .identity import Identity
 
-SHELF_LINES = 256
+SHELF_LINES = 128
 ENTRY_WEIGHT = 8  # what an entry costs by itself, in anchors
 _BARRED = -1  # the owner of an anchor that must never be issued
 
@@ -60,8 +61,10 @@ class Issued:
 
     def record(self, start: int, hashes: str, identity: Identity, date: int, looked: bool) -> None:
         for first, stop in _by_shelf(start, start + len(hashes)):
+            if not (held := hashes[first - start : stop - start]).strip("\0"):
+                continue
             entries = self.shelves.setdefault(first // SHELF_LINES, [])
-            page = first, hashes[first - start : stop - start], _packed_ids(first, identity.pieces(first, stop))
+            page = first, held, _packed_ids(first, identity.pieces(first, stop))
             if same := next((entry for entry in entries if entry[0] == first and entry[:3] == page), None):
                 entries.remove(same)
                 entries.append((*page, same[3], date, date if looked else same[5]))
@@ -95,7 +98,8 @@ class Issued:
         width, stop = len(hashes), start + len(hashes)
         shelf = self.shelves.get(start // SHELF_LINES, ())
         entries = [entry for entry in shelf if entry[0] < stop and entry[0] + len(entry[1]) > start]
-        if not entries or entries[-1][:3] == (start, hashes, _packed_ids(start, identity.pieces(start, stop))):
+        page = entries and (start, hashes, _packed_ids(start, identity.pieces(start, stop)))
+        if not entries or any(entry[0] == start and entry[:3] == page for entry in entries):
             return hashes
         # A row for each entry, so that a column holds every hash that one line number has had.
         grid = "".join(
@@ -109,6 +113,8 @@ class Issued:
         for holder, rows in groupby(map(str.rfind, columns, hashes)):
             first, line = line, line + len(list(rows))
             for clash in _owned_by_others(entries[holder], first, line, identity) if holder >= 0 else ():
+                if hashes[clash - start] == "\0":
+                    continue
                 column = columns[clash - start]
                 newest = len(column.rstrip("\0")) - 1
                 own = column[newest] if _owner(entries[newest], clash) == identity.id_at(clash) else ""

@@ -5,6 +5,7 @@ for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whe
 """
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
@@ -146,12 +147,13 @@ class Ledger:
         """These anchors have gone out, at the clock's date."""
         self.issued.record(start, hashes, self.identity, self.clock, looked=showing is not Showing.RESULT)
         if showing is Showing.LOOK:
-            self.retired.set(self.identity.pieces(start, start + len(hashes)), self.clock)
+            runs = (found.span() for found in re.finditer("[^\0]+", hashes))
+            self.retired.set(self._ids_of((start + first, start + stop) for first, stop in runs), self.clock)
 
-    def shown(self, span: Span, showing: Showing) -> None:
+    def shown(self, spans: Iterable[Span], showing: Showing) -> None:
         """The text of these lines has gone out."""
         if showing is not Showing.RESULT:
-            ids = list(self.identity.pieces(*span))
+            ids = self._ids_of(spans)
             if self.call_id and (self.has_changed_outside or any(self.own.marks) or self.own.arrivals):
                 self._note_showing(ids)
             self.unseen.clear(ids)
@@ -171,6 +173,9 @@ class Ledger:
             dated.set([stretch[:2] for stretch in marks.within(0, self.identity.next_id)], date)
         self.unseen, self.settled, self.freshness = Unseen(), Unseen(), Freshness.CURRENT
         self.was_read()
+
+    def _ids_of(self, spans: Iterable[Span]) -> list[Span]:
+        return [piece for span in spans for piece in self.identity.pieces(*span)]
 
     def _note_showing(self, ids: Sequence[Span]) -> None:
         self.settled.take(self.unseen, ids)

@@ -41,7 +41,7 @@ class Encoding(NamedTuple):
     @property
     def codec(self) -> str:
         """The codec of the bytes that a `Text` holds."""
-        return "utf-8" if self.wide else self.name
+        return "utf-8" if self.name == "utf-8" or self.wide else self.name
 
     def encode(self, text: str) -> bytes:
         if text.isascii():

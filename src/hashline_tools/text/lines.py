@@ -8,7 +8,7 @@ costs one pass over the bytes plus the lines that it touches, and versions share
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import stringzilla
@@ -86,7 +86,7 @@ class Text:
         return lines
 
     def contents(self, start: int, stop: int) -> list[bytes]:
-        return [line.removesuffix(b"\r") for line in self.raw(start, stop)]
+        return list(map(bytes.removesuffix, self.raw(start, stop), repeat(b"\r")))
 
     def utf8(self, start: int, stop: int) -> list[bytes]:
         """Contents as UTF-8. A line outside the file is empty."""

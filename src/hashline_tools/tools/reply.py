@@ -6,11 +6,13 @@ Until `finish`, working out rows and anchors changes nothing, so what is recorde
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from ..config import Config
 from ..ledger import anchors
 from ..ledger.freshness import Event
+from ..ledger.issued import SHELF_LINES
 from ..ledger.ledger import Showing
 from ..text.intervals import Span
 from ..text.lines import spans_of
@@ -61,8 +63,11 @@ class Rows:
         return anchors.names(self.start, self.hashes, self.file.row_form.mark)
 
     def __str__(self) -> str:
-        gap = self.file.row_form.gap
-        return "\n".join(map(gap.join, zip(self.anchors, self.texts, strict=True)) if self.hashes else self.texts)
+        if not self.hashes:
+            return "\n".join(self.texts)
+        mark, gap = self.file.row_form
+        rows = zip(range(self.start + 1, self.stop + 1), map(anchors.letters_of, self.hashes), self.texts, strict=True)
+        return "\n".join([f"{number}{mark}{letters}{gap}{text}" for number, letters, text in rows])
 
     def lines(self) -> list[Line]:
         numbers = range(self.start + 1, self.stop + 1)
@@ -70,21 +75,21 @@ class Rows:
 
 
 class Mention(NamedTuple):
-    """The text beside it gives this line's anchor, without its row."""
+    """The text beside it gives these lines' anchors, without their rows."""
 
     file: OpenFile
-    line: int
+    lines: Sequence[int]
 
 
-class Label(NamedTuple):
-    """The text beside it quotes this line, whole or in part."""
+class Labels(NamedTuple):
+    """The text beside it quotes these lines, whole or in part."""
 
     file: OpenFile
-    line: int
-    is_whole: bool
+    whole: Sequence[int]
+    cut: Sequence[int]
 
 
-Part = str | Rows | Mention | Label
+Part = str | Rows | Mention | Labels
 
 
 class Reply:
@@ -173,18 +178,18 @@ class Reply:
             self._record(part)
         return "".join([str(part) for part in self._parts if isinstance(part, str | Rows)])
 
-    def _record(self, part: Rows | Mention | Label) -> None:
+    def _record(self, part: Rows | Mention | Labels) -> None:
         file, ledger, long = part.file, part.file.ledger, {}
         if isinstance(part, Rows):
             ledger.printed(part.start, part.hashes, self._showing)
-            ledger.shown((part.start, part.stop), self._showing)
+            ledger.shown([(part.start, part.stop)], self._showing)
             long = part.long
         elif isinstance(part, Mention):
-            ledger.printed(part.line, anchors.pack(anchors.letters_in(file.anchor(part.line))) or "", self._showing)
-        elif part.is_whole:
-            ledger.shown((part.line, part.line + 1), self._showing)
-        elif len(file.text.head(part.line, self._longest + 1)) > self._longest:
-            long = {part.line: False}
+            for _, near in groupby(file.hashes_at(part.lines).items(), lambda pair: pair[0] // SHELF_LINES):
+                ledger.printed(*anchors.spread(dict(near)), self._showing)
+        else:
+            ledger.shown([(line, line + 1) for line in part.whole], self._showing)
+            long = {line: False for line in part.cut if len(file.text.head(line, self._longest + 1)) > self._longest}
         for line, is_whole in long.items():
             line_id = ledger.identity.id_at(line)
             ledger.long_lines[line_id] = is_whole or ledger.long_lines.get(line_id, False)

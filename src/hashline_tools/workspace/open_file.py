@@ -1,9 +1,11 @@
 """A file as a session sees it during one call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from ..config import Config
 from ..ledger import anchors
+from ..ledger.issued import SHELF_LINES
 from ..ledger.ledger import Ledger
 from ..syntax.languages import Language
 from ..text.lines import EMPTY, LINE_BYTES, Text
@@ -29,7 +31,7 @@ class OpenFile:
         self.row_form = anchors.ROW_FORMS[config.rows]
         self._take_in = take_in
         self._ledger: Ledger | None = None
-        self._anchors: dict[int, str] = {}  # many ops can name one line, and its neighbour can be huge
+        self._hashes: dict[int, str] = {}  # many ops can name one line, and its neighbour can be huge
 
     def catch_up(self) -> Ledger:
         """The ledger takes in the file only when first used, so a call that is refused before that changes nothing."""
@@ -56,12 +58,22 @@ class OpenFile:
         formula = anchors.packed(anchors.digests(context), self.hash_length)
         return self.ledger.issued.free_of_clashes(start, formula, self.ledger.identity)
 
+    def hashes_at(self, lines: Iterable[int]) -> dict[int, str]:
+        """The same for lines that lie apart."""
+        wanted = sorted({*lines})
+        for _, near in groupby((line for line in wanted if line not in self._hashes), lambda line: line // SHELF_LINES):
+            digests = {line: anchors.digests(self.context(line, line + 1))[0] for line in near}
+            start, formula = anchors.spread(
+                dict(zip(digests, anchors.packed([*digests.values()], self.hash_length), strict=True))
+            )
+            settled = self.ledger.issued.free_of_clashes(start, formula, self.ledger.identity)
+            self._hashes |= {line: settled[line - start] for line in digests}
+        return {line: self._hashes[line] for line in wanted}
+
     def anchor(self, line: int) -> str:
-        if (name := self._anchors.get(line)) is None:
-            (name,) = anchors.names(line, self.hashes(line, self.context(line, line + 1)), self.row_form.mark)
-            self._anchors[line] = name
-        return name
+        hash_ = self._hashes.get(line) or self.hashes_at([line])[line]
+        return f"{line + 1}{self.row_form.mark}{anchors.letters_of(hash_)}"
 
     def bar(self, anchor: anchors.Anchor) -> None:
         self.ledger.issued.bar(anchor, self.ledger.clock)
-        self._anchors.pop(anchor.line, None)
+        self._hashes.pop(anchor.line, None)

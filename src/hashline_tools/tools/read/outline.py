@@ -6,11 +6,15 @@ from ...errors import Code, HashlineError, invalid, quoted
 from ...syntax.languages import OUTLINE_NAMES, Unparsable
 from ...syntax.outline import Definition, definitions
 from ...workspace.open_file import OpenFile
-from ..reply import Label, Line, Mention, Reply
+from ..reply import Labels, Line, Mention, Reply
 
 OUTLINE_BYTES = 10 << 20
 LABEL_WIDTH = 160
 _DEEPEST = 16
+_OUTLINES_KEPT = 8
+
+# An outline is usually followed by a read of one symbol after another.
+_recent: dict[object, list[Definition]] = {}
 
 
 def definitions_in(file: OpenFile) -> list[Definition]:
@@ -19,10 +23,16 @@ def definitions_in(file: OpenFile) -> list[Definition]:
         raise invalid(f"{file.name} is in no language with outlines ({', '.join(OUTLINE_NAMES)}). {otherwise}")
     if file.text.size > OUTLINE_BYTES:
         raise HashlineError(Code.TOO_LARGE, f"{file.name} is over the limit of 10 MiB for outlines. {otherwise}")
-    try:
-        return definitions(file.language, file.text.plain())
-    except Unparsable as error:
-        raise invalid(f"{file.name} has no outline: {error}. {otherwise}") from None
+    key = file.language.name, file.text.digest, file.text.form.encoding.name
+    if (found := _recent.pop(key, None)) is None:
+        try:
+            found = definitions(file.language, file.text.plain())
+        except Unparsable as error:
+            raise invalid(f"{file.name} has no outline: {error}. {otherwise}") from None
+    _recent[key] = found
+    for old in list(_recent)[:-_OUTLINES_KEPT]:
+        _recent.pop(old, None)
+    return found
 
 
 def named(file: OpenFile, symbol: str) -> list[Definition]:
@@ -44,19 +54,23 @@ def listing(
     reply: Reply, file: OpenFile, found: Sequence[Definition], limit: int, symbol: str | None
 ) -> tuple[list[Line], str]:
     """Add a row for each definition that fits. Returns the rows as values, and the footer."""
-    lines, previous = list[Line](), -1
-    for definition in found:
+    lines, previous, mentioned, whole, cut = list[Line](), -1, list[int](), list[int](), list[int]()
+    reply.add(Mention(file, mentioned), Labels(file, whole, cut))  # filled in as the rows fit
+    all_ends = [(d.first, d.last) if d.whole_lines else (d.label,) for d in found[: limit + 1]]
+    file.hashes_at(end for ends in all_ends for end in ends)  # together, which is much quicker
+    for definition, ends in zip(found, all_ends, strict=False):
         content = file.text.head(definition.label, 8 * LABEL_WIDTH + 1)
         label = content.decode(errors="replace").strip()
-        if cut := len(label) > LABEL_WIDTH or len(content) > 8 * LABEL_WIDTH:
+        if is_cut := len(label) > LABEL_WIDTH or len(content) > 8 * LABEL_WIDTH:
             label = label[:LABEL_WIDTH] + "..."
         label = "  " * min(0 if symbol else definition.depth, _DEEPEST) + label
-        ends = (definition.first, definition.last) if definition.whole_lines else (definition.label,)
         anchor = "..".join(map(file.anchor, ends))
         row = f"{anchor}{file.row_form.gap}{label}\n"
         if lines and (len(lines) >= limit or reply.size_of(row) > reply.room):
             return lines, f"\n(Outline capped. Use offset={max(definition.first, previous + 1) + 1} to continue.)"
-        reply.add(row, *(Mention(file, end) for end in ends), Label(file, definition.label, not cut))
+        reply.add(row)
+        mentioned += ends
+        (cut if is_cut else whole).append(definition.label)
         lines.append(Line(ends[0] + 1, anchor, label))
         previous = definition.first
     footer = (
