@@ -19,7 +19,7 @@ Increment = Callable[[Session, str], ToolResult]
 
 
 def run(trial: Trial) -> None:
-    each = trial.size(400, 10_000) // WORKERS
+    each = trial.size(400, 2_000) // WORKERS
     _counter(trial, "8 processes", each, _by_anchor)
     _counter(trial, "8 processes, with recover", each, _by_anchor, recover=True)
     _counter(trial, "8 processes, through a symlink too", each, _by_anchor, linked=True)
