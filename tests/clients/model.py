@@ -34,10 +34,12 @@ class Model(ThreadingHTTPServer):
                 return self.requests.get(timeout=0.1)
         raise AssertionError("the client sent no further request")
 
-    def call(self, tool, arguments, namespace=""):
+    def call(self, tool, arguments, namespace="", starts_anew=False):
+        """`starts_anew`: the next request is a subagent's first."""
         self._count += 1
-        self.awaited = f"call_{self._count:04}"
-        self.moves.put(formats.Move(self.awaited, tool, arguments, namespace))
+        move = formats.Move(f"call_{self._count:04}", tool, arguments, namespace)
+        self.awaited = "" if starts_anew else move.id
+        self.moves.put(move)
 
     def finish(self):
         self.awaited = None

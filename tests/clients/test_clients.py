@@ -8,7 +8,7 @@ import pytest
 from hashline_tools import Session
 
 from ..support.workspace import op, replace
-from .agents import AGENTS, FROZEN, put
+from .agents import AGENTS, FROZEN, PRIVATE, put
 from .desk import FILES, SECRET
 from .formats import LAST_WORD
 
@@ -68,9 +68,8 @@ def test_a_working_session(desk):
             assert DENIED in talk.call("edit", file_path=name, edits=[op("append", lines=["more"])])
             assert desk.text(name) == FILES[name]
             assert (DENIED in talk.call("read", file_path=name)) == (name != FROZEN)
-        found = talk.call("grep", pattern="hunter")
-        assert ("No matches" in found and SECRET not in json.dumps(talk.last)) or not desk.agent.bans
-        assert "_opencode" not in json.dumps(talk.last)
+        assert (SECRET in talk.call("grep", pattern="hunter")) == (PRIVATE not in desk.agent.bans)
+        assert f"PASSWORD={SECRET}" not in json.dumps(talk.last) and "_opencode" not in json.dumps(talk.last)
 
 
 @only(*(name for name, agent in AGENTS.items() if agent.planning))
@@ -105,6 +104,21 @@ def test_an_agent_of_the_users_keeps_its_edit_permission(desk, effect):
             talk.screen.answer("Allow once", "Enter")
         talk.result()
     assert ("'new'" in desk.text("app.py")) == (effect == "ask")
+
+
+@only("claude")
+@pytest.mark.parametrize("kind, may_edit", [("Explore", False), ("general-purpose", True)])
+def test_a_subagent_that_only_reads_cannot_edit(desk, kind, may_edit):
+    desk.install()
+    with desk.conversation(*desk.agent.approving) as talk:
+        talk.model.call(
+            "Agent",
+            {"description": "look", "prompt": "look", "subagent_type": kind, "run_in_background": False},
+            starts_anew=True,
+        )
+        talk.result()
+        assert ("only reads" in change_answer(talk)) != may_edit
+    assert ("'new'" in desk.text("app.py")) == may_edit
 
 
 @only("gemini")

@@ -133,9 +133,21 @@ def test_what_is_added_later_stays(hashline, project):
     hashline("install", "claude")
     settings = json.loads((path := project / ".claude/settings.json").read_text())
     settings["permissions"]["allow"].append("Bash(ls)")
+    (group,) = settings["hooks"]["PostToolUse"]
+    group["hooks"].append(mine := {"type": "command", "command": "ruff format"})
     put(path, json.dumps(settings))
+    assert "already" in hashline("install", "claude")
     hashline("uninstall", "claude")
-    assert json.loads(path.read_text()) == {"permissions": {"allow": ["Bash(ls)"]}}
+    hooks = {"PostToolUse": [{**group, "hooks": [mine]}]}
+    assert json.loads(path.read_text()) == {"permissions": {"allow": ["Bash(ls)"]}, "hooks": hooks}
+
+
+def test_an_empty_directory_of_the_users_stays(hashline, tmp_path, monkeypatch):
+    (moved := tmp_path / "settings").mkdir()
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(moved))
+    assert str(moved) in hashline("install", "opencode", "--user")
+    hashline("uninstall", "opencode", "--user")
+    assert list(moved.iterdir()) == []
 
 
 def test_a_teammate_can_uninstall(hashline, project):

@@ -23,6 +23,8 @@ def _show_diff(event: dict[str, Any]) -> dict[str, Any]:
 
 
 def _keep_to_plan(event: dict[str, Any]) -> dict[str, Any]:
+    if event.get("agent_type") in ("Explore", "Plan"):
+        return _refusal("Nothing was written: this subagent only reads. Report the change instead.")
     is_planning = event.get("permission_mode") == "plan"
     return _refusal("Nothing was written: plan mode is on. Present the plan first.") if is_planning else {}
 

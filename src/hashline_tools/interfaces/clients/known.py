@@ -36,6 +36,8 @@ CLAUDE = Client(
     parts=[
         Items(_claude, ("enabledMcpjsonServers",), [SERVER_NAME], only_in_project=True),
         Items(_claude, ("permissions", "allow"), [_MCP + "{reader}"]),
+        # Its read-only subagents lose its own editors, but keep every MCP tool.
+        Hook(_claude, "PreToolUse", _MCP + _WRITERS, "plan", "arguments"),
         Hook(_claude, "PostToolUse", _MCP + _WRITERS, "diff", "arguments"),
         # At a terminal, it would send the first prompt while the server is still starting.
         Hook(_claude, "UserPromptSubmit", "", READY, "tool"),
@@ -50,8 +52,10 @@ CLAUDE = Client(
 
 def _codex_page(meta: Mapping[str, Any]) -> dict[str, int]:
     """A model that is not in Codex's catalog gets a quarter of the room."""
-    model = str(meta.get("x-codex-turn-metadata", {}).get("model", "gpt-6"))
-    return {"read_max_bytes": 36_000 if re.match(r"gpt-(?:5\.[5-9]|[6-9]|daybreak)", model) else 10_000}
+    turn = meta.get("x-codex-turn-metadata")
+    model = turn.get("model") if isinstance(turn, dict) else None
+    is_known = not model or re.match(r"gpt-(?:5\.[5-9]|[6-9]|daybreak)", str(model))
+    return {"read_max_bytes": 36_000 if is_known else 10_000}
 
 
 CODEX = Client(

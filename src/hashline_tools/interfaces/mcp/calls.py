@@ -20,6 +20,8 @@ class Calls:
         """`chosen` are the settings that the user gave, which outrank what suits the client."""
         self.session = Session(config=Config(**chosen))
         self._chosen, self._installed_for, self._replaces = chosen, installed_for, replaces
+        if installed_for:
+            diffs.discard_old()
 
     def is_installed_for(self, client: Client | None) -> bool:
         return client is not None and client.name == self._installed_for
@@ -47,7 +49,9 @@ class Calls:
             bans += [SECRETS] * (session.config.deny is None)
             if client:
                 session.config = Config(**{**client.page(meta), **self._chosen})
-                bans += client.bans(Call(host.directory if host else session.root, meta, is_installed, self._replaces))
+                # One client can start the server from another's file.
+                replaces = self._replaces and (is_installed or not self._installed_for)
+                bans += client.bans(Call(host.directory if host else session.root, meta, is_installed, replaces))
         except HashlineError as error:
             return ToolResult.refused(error), None
         result = session.call(name, dict(arguments), cancel=cancel, host=host, bans=bans)

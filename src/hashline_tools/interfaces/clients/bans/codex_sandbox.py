@@ -36,7 +36,8 @@ def bans(call: Call) -> Iterator[Ban]:
     places.sort(key=lambda found: (len(found[0]), _STRICTNESS.get(found[1], 2)), reverse=True)
 
     def access(path: str) -> str:
-        return next((given for place, given in places if not place or is_inside(path, place)), "deny")
+        # Some disks ignore case.
+        return next((given for place, given in places if not place or is_inside(path.lower(), place.lower())), "deny")
 
     yield Ban(lambda path: access(path) not in _STRICTNESS, _UNREADABLE)
     yield Ban(lambda path: access(path) != "write", _READ_ONLY, only_writes=True)

@@ -50,8 +50,8 @@ def uninstall(client: Client, user: bool) -> str:
         return f"Nothing to remove: Hashline is not in {client.title} for {_scope(user)}. {other}"
     for path, (_, text) in set_up.changes.items():
         receipts.discard(path)
-        if text is None and not set_up.receipts[path].had_directory:
-            _remove_empty_parents(path)
+        if text is None:
+            _remove_empty_parents(path, set_up.receipts[path].directory)
     return "\n".join([*_written(set_up), f"Hashline is out of {client.title}, for {_scope(user)}. Restart it."])
 
 
@@ -104,8 +104,8 @@ def _written(set_up: SetUp) -> list[str]:
     ]
 
 
-def _remove_empty_parents(path: str) -> None:
-    ends = os.getcwd(), os.path.expanduser("~")
+def _remove_empty_parents(path: str, earlier: str) -> None:
+    ends = earlier, os.getcwd(), os.path.expanduser("~")
     with suppress(OSError):
         while (path := os.path.dirname(path)) not in ends:
             os.rmdir(path)

@@ -13,7 +13,7 @@ from ....tools.tool import OFFERED, tool_named
 from ... import setup_files
 from ..record import SERVER_NAME, Client, Entry, File, Hook, Items, Part, Policy, Script, Value
 from . import receipts, toml_file
-from .json_file import Document
+from .json_file import Document, Keys
 from .launch import Launch
 
 _COMMAND_IN_SCRIPT = r"(?<=^const command = )\[.*?\](?=;?\r?$)"
@@ -69,9 +69,7 @@ class SetUp:
         path = self._current = self._path(file)
         if path not in self.before:
             self.before[path] = self.after[path] = text = setup_files.read(path)
-            is_fresh = SERVER_NAME not in (text or "")
-            fresh = receipts.Receipt({}, os.path.isdir(os.path.dirname(path)) and text is None)
-            self.receipts[path] = fresh if is_fresh else receipts.load(path)
+            self.receipts[path] = receipts.load(path) if SERVER_NAME in (text or "") else receipts.begin(path)
         try:
             yield
         except HashlineError as error:
@@ -153,14 +151,20 @@ class SetUp:
             self.after[self._current] = text
 
     def _set_hook(self, part: Hook, launch: Launch | None) -> None:
+        """A group holds a matcher and its hooks. The user may have put others beside ours."""
         keys, wanted = ("hooks", part.event), launch and launch.hook(part)
-        hooks = _list(Document(self._text), keys) if launch or SERVER_NAME in self._text else []
-        for hook in hooks:
-            if hook != wanted and re.search(
-                rf"{SERVER_NAME}.*\W(?:hook|tool)\W+(?:args\W+)?{part.action}\b", json.dumps(hook)
-            ):
-                self._remove_last(keys, hook)
-        if wanted and wanted not in hooks:
+        groups = _list(Document(self._text), keys) if launch or SERVER_NAME in self._text else []
+        ours = re.compile(rf"{SERVER_NAME}.*\W(?:hook|tool)\W+(?:args\W+)?{part.action}\b")
+        for index, group in reversed(list(enumerate(groups))):
+            hooks = _list(Document(self._text), (*keys, index, "hooks"))
+            for hook in (hook for hook in hooks if ours.search(json.dumps(hook))):
+                if wanted and {**group, "hooks": [hook]} == wanted:
+                    wanted = None
+                elif len(hooks) > 1:
+                    self._remove_last((*keys, index, "hooks"), hook)
+                else:
+                    self._remove(keys, index)
+        if wanted:
             self._append(keys, wanted)
 
     def _append(self, keys: Sequence[str], value: object) -> None:
@@ -176,13 +180,13 @@ class SetUp:
         yield document
         self.after[self._current] = document.text + "\n" * is_new
 
-    def _remove_last(self, keys: Sequence[str], value: object) -> None:
+    def _remove_last(self, keys: Keys, value: object) -> None:
         if value in (items := _list(Document(self._text), keys)):
             self._remove(keys, len(items) - 1 - items[::-1].index(value))
 
-    def _remove(self, keys: Sequence[str], member: str | int) -> None:
+    def _remove(self, keys: Keys, member: str | int) -> None:
         """And then whatever held only that, unless it was there before or has a comment in it."""
-        document, earlier = Document(self._text), self._earlier.get(".".join(keys))
+        document, earlier = Document(self._text), self._earlier.get(".".join(map(str, keys)))
         document.remove([*keys, member])
         left = _without_spaces(document.source(keys) or "")
         if earlier is not None and left == _without_spaces(earlier or "{}"):
@@ -207,7 +211,7 @@ def _script(server: Script, launch: Launch) -> str:
     return re.sub(_COMMAND_IN_SCRIPT, lambda _: json.dumps(launch.command), source, flags=re.MULTILINE)
 
 
-def _list(document: Document, keys: Sequence[str]) -> list[Any]:
+def _list(document: Document, keys: Keys) -> list[Any]:
     return found if isinstance(found := document.get(keys), list) else []
 
 

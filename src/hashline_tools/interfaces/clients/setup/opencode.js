@@ -67,7 +67,8 @@ async function version2(context) {
           const [agent, session] = await Promise.all([context.agent.get({ agentID }), context.session.get({ sessionID })]);
           const rules = [...agent.data.permissions, ...(session.permissions ?? [])];
           const general = rules.findLast((rule) => [action, "*"].includes(rule.action) && rule.resource === "*");
-          if (general?.effect === "ask") {
+          // A rule for every action makes OpenCode ask by itself.
+          if (general?.effect === "ask" && general.action === action) {
             const source = { type: "tool", messageID, id };
             await context.permission.assert({ action, resources: ["*"], save: ["*"], sessionID, agent: agentID, source });
           }

@@ -7,14 +7,21 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ....hosts.state import state_directory
+from ....hosts.paths import and_parents
+from ....hosts.state import preferred_directory, state_directory
+
+_DIRECTORY = "installs"
 
 
 class Receipt(NamedTuple):
     """Without one, as in a teammate's clone, whatever an uninstall leaves empty goes."""
 
     earlier: dict[str, str]  # the source of each value, by its dotted keys; "" is the whole file
-    had_directory: bool = False
+    directory: str = ""  # for a file that is made, the nearest one above it
+
+
+def begin(path: str) -> Receipt:
+    return Receipt({}, "" if os.path.lexists(path) else next(filter(os.path.isdir, and_parents(path)), ""))
 
 
 def load(path: str) -> Receipt:
@@ -24,8 +31,11 @@ def load(path: str) -> Receipt:
 
 
 def save(path: str, receipt: Receipt) -> None:
-    with suppress(OSError):
-        _place(path).write_text(json.dumps(receipt)) if any(receipt) else discard(path)
+    discard(path)
+    if any(receipt):
+        with suppress(OSError):
+            state_directory(_DIRECTORY)
+            _place(path).write_text(json.dumps(receipt))
 
 
 def discard(path: str) -> None:
@@ -35,4 +45,4 @@ def discard(path: str) -> None:
 
 
 def _place(path: str) -> Path:
-    return Path(state_directory("installs"), sha256(os.fsencode(path)).hexdigest())
+    return Path(preferred_directory(), _DIRECTORY, sha256(os.fsencode(path)).hexdigest())
