@@ -2,7 +2,11 @@ import os
 
 import pytest
 
+from .support.systems import WINE, skip_what_wine_lacks
 from .support.workspace import Workspace
+
+if WINE:
+    skip_what_wine_lacks()
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from hashline_tools.tools.edit.op import OPS
 ROOT = Path(__file__).parents[1]
 ID = r"\b[rs]\d[A-Z]{4}\b"
 PAGES = {
-    str(path.relative_to(ROOT)): path
+    path.relative_to(ROOT).as_posix(): path
     for path in [*ROOT.glob("README*.md"), ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
 }
 

@@ -13,6 +13,8 @@ from hashline_tools.interfaces.cli import main
 from hashline_tools.interfaces.dsh import setup
 
 from ..support.dsh import DSH, OFFLINE_ENV, TIMEOUT, Dsh, patch_files
+from ..support.systems import WINE
+from ..support.workspace import HASHLINE
 from .helpers import EDIT, EDITED, READ, headless, ours
 
 THEIRS = "- id: tool-todo\n  disabled: true\n"
@@ -187,6 +189,7 @@ def test_bundle_overwrites_only_its_own_folder(hashline, tmp_path, notes):
     assert '"recover": true' in (tmp_path / "bundle" / "cordis.patch.yml").read_text()
 
 
+@pytest.mark.skipif(WINE, reason="dsh does not start under wine")
 def test_doctor_on_a_good_install(hashline, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(DSH).parent), prepend=os.pathsep)
     assert "Run: hashline dsh install" in hashline("doctor", status=1)
@@ -207,9 +210,13 @@ def test_doctor_does_not_fail_someone_who_has_no_dsh(hashline, monkeypatch, scra
 @pytest.mark.parametrize(
     ("row", "later", "cause"),
     [
-        ({"name": "/moved/plugin.mjs"}, {}, "/moved/plugin.mjs is gone. Run `hashline dsh install` again."),
+        (
+            {"name": os.path.abspath("/moved.mjs")},
+            {},
+            os.path.abspath("/moved.mjs") + " is gone. Run `hashline dsh install` again.",
+        ),
         ({"config": {"python": "/moved/python"}}, {}, "/moved/python does not start"),
-        ({"config": {"python": "false"}}, {}, "the worker does not start"),
+        ({"config": {"python": HASHLINE}}, {}, "the worker does not start"),
         ({"config": {"python": sys.executable, "hashlength": 3}}, {}, "hashlength is not a setting"),
         ({"config": {"python": sys.executable, "root": "src"}}, {}, "root must be an absolute path"),
         ({}, {"disabled": True}, "a later row disables it"),

@@ -8,19 +8,21 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from hashline_tools import Cancel, Code, HashlineError, Session
-from hashline_tools.hosts import packaged_ripgrep, writes
+from hashline_tools.hosts import packaged_ripgrep, paths, writes
 from hashline_tools.hosts.local import LocalHost
 from hashline_tools.workspace import host
 
+from ..support.stopping import stopped
+from ..support.systems import WINDOWS, posix_only
 from ..support.workspace import locked
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links, modes and locks")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
 
 OLD, NEW, SECRET = b"one\ntwo\n", b"ONE\ntwo\n", b"secret\n"
@@ -60,7 +62,8 @@ def failing(number: int) -> Callable[..., Any]:
 
 def as_bind_mount(monkeypatch: pytest.MonkeyPatch) -> None:
     rename = os.replace
-    monkeypatch.setattr(os, "replace", lambda a, b: (failing(errno.EBUSY) if b.endswith("/a.txt") else rename)(a, b))
+    busy, name = failing(errno.EBUSY), os.sep + "a.txt"
+    monkeypatch.setattr(os, "replace", lambda a, b: (busy if b.endswith(name) else rename)(a, b))
 
 
 def once_before(monkeypatch: pytest.MonkeyPatch, owner: object, name: str, action: Callable[[], object]) -> None:
@@ -78,9 +81,10 @@ def once_before(monkeypatch: pytest.MonkeyPatch, owner: object, name: str, actio
     "path", ["../root-canary/a.txt", "{canary}/a.txt", "out/a.txt", "missing/../out/a.txt", "loop/../out/a.txt", "via"]
 )
 def test_no_tool_leaves_the_root(root: Path, canary: Path, path: str) -> None:
-    (root / "out").symlink_to(canary)
-    (root / "loop").symlink_to("loop")
-    (root / "via").symlink_to("loop/../out/a.txt")
+    if "canary" not in path:
+        (root / "out").symlink_to(canary)
+        (root / "loop").symlink_to("loop")
+        (root / "via").symlink_to("loop/../out/a.txt")
     path, session = path.format(canary=canary), Session(root)
     for tool, more in (
         ("read", {}),
@@ -92,6 +96,7 @@ def test_no_tool_leaves_the_root(root: Path, canary: Path, path: str) -> None:
     assert (canary / "a.txt").read_bytes() == SECRET
 
 
+@posix_only("way to open a path without following links")
 def test_a_directory_swapped_for_a_symlink_mid_call_is_not_followed(
     root: Path, canary: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
@@ -111,7 +116,8 @@ def test_git_is_never_written(root: Path, name: str) -> None:
     for directory in ".git", "sub/.GIT":
         (root / directory).mkdir(parents=True)
         (root / directory / "config").write_bytes(OLD)
-    (root / "link").symlink_to(".git/config")
+    if name == "link":
+        (root / name).symlink_to(".git/config")
     assert edit(root, name) is Code.SANDBOX_DENIED
     assert (root / name).read_bytes() == OLD
 
@@ -139,6 +145,7 @@ def test_a_hard_link_that_cannot_be_split_is_not_written(root: Path, monkeypatch
     assert (root / "b.txt").read_bytes() == OLD
 
 
+@posix_only("modes")
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o4755])
 def test_the_mode_stays_and_the_mtime_is_new(root: Path, mode: int) -> None:
     (root / "a.txt").chmod(mode)
@@ -149,6 +156,7 @@ def test_the_mode_stays_and_the_mtime_is_new(root: Path, mode: int) -> None:
     assert status.st_mtime > 1000
 
 
+@posix_only("chown")
 def test_the_owner_stays(root: Path) -> None:
     try:
         os.chown(root / "a.txt", 1234, 5678)
@@ -175,6 +183,7 @@ def test_a_read_only_file_is_refused(root: Path) -> None:
     assert (root / "a.txt").read_bytes() == OLD
 
 
+@posix_only("FIFOs")
 def test_only_regular_files_are_read(root: Path) -> None:
     os.mkfifo(root / "fifo")
     assert read(root, "fifo") is read(root, ".") is read(Path("/dev"), "null") is Code.NOT_REGULAR_FILE
@@ -189,7 +198,12 @@ def test_a_bind_mount_is_written_in_place(root: Path, monkeypatch: pytest.Monkey
 
 
 @pytest.mark.parametrize(
-    ("call", "number"), [("fchmod", errno.ENOTSUP), ("fchmod", errno.ENOSYS), ("fsync", errno.EINVAL)]
+    ("call", "number"),
+    [
+        pytest.param("fchmod", errno.ENOTSUP, marks=posix_only("modes")),
+        pytest.param("fchmod", errno.ENOSYS, marks=posix_only("modes")),
+        ("fsync", errno.EINVAL),
+    ],
 )
 def test_a_filesystem_that_lacks_a_call_is_still_written(
     root: Path, monkeypatch: pytest.MonkeyPatch, call: str, number: int
@@ -203,7 +217,7 @@ def test_a_filesystem_that_lacks_a_call_is_still_written(
 def test_a_rename_that_is_briefly_refused_is_tried_again(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     """As on Windows, while a virus scanner has the file open."""
     inode = (root / "a.txt").stat().st_ino
-    monkeypatch.setattr(writes, "_RENAME_PAUSES", (0, 0))
+    monkeypatch.setattr(paths, "_PAUSES", (0, 0))
     once_before(monkeypatch, os, "replace", failing(errno.EACCES))
     assert edit(root) is None
     assert (root / "a.txt").stat().st_ino != inode
@@ -214,13 +228,18 @@ def test_files_without_inode_numbers_are_not_taken_for_hard_links(root: Path, mo
     (root / "b.txt").write_bytes(OLD)
     session = Session(root)
     ops = [{"op": "append", "file_path": session.read(name).path, "lines": ["x"]} for name in ("a.txt", "b.txt")]
+
+    def unnumbered(status: os.stat_result) -> os.stat_result:
+        fields, named_fields = status.__reduce__()[1]
+        return os.stat_result((fields[0], 0, *fields[2:]), named_fields)
+
     for name in "lstat", "fstat":
         real = getattr(os, name)
-        monkeypatch.setattr(os, name, lambda file, real=real: os.stat_result((real(file)[0], 0, *real(file)[2:])))
+        monkeypatch.setattr(os, name, lambda file, real=real: unnumbered(real(file)))
     assert session.edit("a.txt", ops).changed
 
 
-@linux
+@pytest.mark.skipif(sys.platform == "darwin", reason="flushes by another call")
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_failed_write_leaves_the_old_file(root: Path, monkeypatch: pytest.MonkeyPatch, linked: bool) -> None:
     if linked:
@@ -232,7 +251,7 @@ def test_a_failed_write_leaves_the_old_file(root: Path, monkeypatch: pytest.Monk
 
 
 def test_a_change_during_the_write_is_not_overwritten(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    once_before(monkeypatch, os, "fchmod", lambda: (root / "a.txt").write_bytes(b"one\nTWO\n"))
+    once_before(monkeypatch, writes, "_sync", lambda: (root / "a.txt").write_bytes(b"one\nTWO\n"))
     assert edit(root) is Code.STALE_VERSION
     assert (root / "a.txt").read_bytes() == b"one\nTWO\n"
     assert os.listdir(root) == ["a.txt"]
@@ -246,46 +265,51 @@ def test_another_writers_temporary_file_is_never_renamed_in(root: Path, monkeypa
         temporary.unlink()
         temporary.write_bytes(b"half")
 
-    once_before(monkeypatch, os, "fchmod", take_over)
+    once_before(monkeypatch, writes, "swap_in", take_over)
     assert edit(root) is None
     assert (root / "a.txt").read_bytes() == NEW
 
 
-def killed_at(root: Path, owner: object, name: str, last_act: Callable[[], object] = int) -> None:
+def die_in_edit(root: Path, in_place: bool, torn_to: bytes | None) -> None:
     def die(*_: object) -> None:
-        last_act()
-        os._exit(0)
+        if torn_to:
+            (root / "a.txt").write_bytes(torn_to)
+        os._exit(9)
 
-    if not (child := os.fork()):
-        try:
-            setattr(owner, name, die)
-            edit(root)
-        finally:
-            os._exit(1)
-    assert os.waitpid(child, 0)[1] == 0
+    if in_place:
+        as_bind_mount(pytest.MonkeyPatch())
+    setattr(*((writes, "overwrite") if in_place else (os, "replace")), die)
+    edit(root)
+
+
+def killed_writing(root: Path, in_place: bool, torn_to: bytes | None = None) -> None:
+    assert stopped(partial(die_in_edit, root, in_place, torn_to))
 
 
 @pytest.mark.parametrize("in_place", [False, True])
-def test_the_next_call_removes_what_a_kill_left_and_git_never_sees_it(root: Path, monkeypatch, in_place: bool) -> None:
-    if in_place:
-        as_bind_mount(monkeypatch)
-    killed_at(root, *((writes, "overwrite") if in_place else (os, "replace")))
+def test_the_next_call_removes_what_a_kill_left(root: Path, in_place: bool) -> None:
+    killed_writing(root, in_place)
+    assert len(os.listdir(root)) == 2
+    assert read(root, "a.txt") is None
+    assert (os.listdir(root), (root / "a.txt").read_bytes()) == (["a.txt"], OLD)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_git_never_sees_what_a_kill_left(root: Path, in_place: bool) -> None:
+    killed_writing(root, in_place)
     assert len(os.listdir(root)) == 2
     git = ["git", f"--git-dir={root.parent / 'git'}", f"--work-tree={root}"]
     for command in ["init", "-q"], ["add", "-A"], ["ls-files"]:
         listed = subprocess.run([*git, *command], cwd=root, check=True, capture_output=True).stdout
     assert listed == b"a.txt\n"
-    assert read(root, "a.txt") is None
-    assert (os.listdir(root), (root / "a.txt").read_bytes()) == (["a.txt"], OLD)
 
 
 @pytest.mark.parametrize(("found", "left"), [(b"ONe\ntwo\n", NEW), (b"theirs\n", b"theirs\n")], ids=["torn", "changed"])
-def test_a_write_in_place_that_a_kill_tore_is_finished(root: Path, monkeypatch, found: bytes, left: bytes) -> None:
-    as_bind_mount(monkeypatch)
+def test_a_write_in_place_that_a_kill_tore_is_finished(root: Path, found: bytes, left: bytes) -> None:
     (root / "a.txt").chmod(0o600)
-    killed_at(root, writes, "overwrite", lambda: (root / "a.txt").write_bytes(found))
+    killed_writing(root, True, found)
     copies = [path for path in root.glob("*.hashline-tmp/.git/*") if path.read_bytes() in (OLD, NEW)]
-    assert [stat.S_IMODE(copy.stat().st_mode) for copy in copies] == [0o600] * 2
+    assert [stat.S_IMODE(copy.stat().st_mode) for copy in copies] == [0o666 if WINDOWS else 0o600] * 2
     assert "was interrupted" in Session(root).read("a.txt").text
     assert (os.listdir(root), (root / "a.txt").read_bytes()) == (["a.txt"], left)
 
@@ -310,6 +334,7 @@ def test_a_wait_for_the_lock_ends(root: Path, monkeypatch: pytest.MonkeyPatch) -
         assert edit(root) is Code.IO_ERROR
 
 
+@posix_only("fork")
 def test_a_forked_child_does_not_keep_the_lock(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(host, "PATIENCE_SECONDS", 0.01)
     waiting, release = os.pipe()
@@ -326,6 +351,7 @@ def test_a_forked_child_does_not_keep_the_lock(root: Path, monkeypatch: pytest.M
         os.close(release)
 
 
+@posix_only("flock")
 def test_a_directory_that_cannot_be_locked_has_a_stand_in(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     import fcntl
 
@@ -341,7 +367,6 @@ def test_a_directory_that_cannot_be_locked_has_a_stand_in(root: Path, monkeypatc
     assert edit(root) is None
 
 
-@linux
 def test_grep_needs_no_temporary_directory(root: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(tempfile, "tempdir", str(root / "missing"))
     (root / "mac.txt").write_bytes(b"one\rtwo\r")

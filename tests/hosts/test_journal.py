@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import signal
-import sys
 import threading
 
 import pytest
@@ -13,9 +12,9 @@ import pytest
 from hashline_tools import Session
 from hashline_tools.hosts.store import DiskStore
 
+from ..support.stopping import AtChange, Call, OnceChanged, stopped
+from ..support.systems import WINDOWS, posix_only
 from ..support.workspace import locked, op, replace
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="forks")
 
 OLD = {"a/one.txt": "1\nx\n", "b/two.txt": "2\n", "b/gone.txt": "3\n", "c/old.txt": "4\n"}
 NEW = {"a/one.txt": "1\n", "b/two.txt": "2\nx\n", "c/new.txt": "4\n", "d/e/made.txt": "5\n"}
@@ -30,58 +29,30 @@ def tree(root):
     return {path.relative_to(root).as_posix(): path.read_text() for path in root.rglob("*") if path.is_file()}
 
 
-def prepared(root, store=None):
+def prepared(root, **options):
     """Returns the call that makes NEW of OLD."""
     shutil.rmtree(root, ignore_errors=True)
     for name, text in OLD.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
-    session = Session(root, store=store)
-    session.read("b/gone.txt")
     edits = [
-        op("move", session.read("a/one.txt").lines[1].anchor, to_file="b/two.txt"),
+        op("move", Session(root).read("a/one.txt").lines[1].anchor, to_file="b/two.txt"),
         op("delete_file", file_path="b/gone.txt"),
         op("rename_file", file_path="c/old.txt", to_file="c/new.txt"),
         op("create_file", file_path="d/e/made.txt", lines=["5"]),
     ]
-    return lambda: session.call("edit", {"file_path": "a/one.txt", "edits": edits})
-
-
-def stopped(call, should_stop, number=signal.SIGKILL):
-    """Whether the child's call got the signal. `should_stop` is asked before each of its system calls."""
-    if not (child := os.fork()):
-
-        def watch(frame, event, function):
-            if event == "c_call" and function.__module__ == "posix" and should_stop(function.__name__):
-                sys.setprofile(None)
-                os.kill(os.getpid(), number)
-
-        try:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            sys.setprofile(watch)
-            call()
-            sys.setprofile(None)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    return os.waitpid(child, 0)[1] != 0
-
-
-def at_change(nth):
-    """Stop before the nth call that changes the disk."""
-    changes = itertools.count()
-    return lambda name: name in ("mkdir", "rmdir", "replace", "link", "unlink", "fsync") and next(changes) == nth
+    return Call(root, "edit", {"file_path": "a/one.txt", "edits": edits}, ("b/gone.txt", "a/one.txt"), **options)
 
 
 def halfway(root):
     """Kill the call once it has written one file."""
-    assert stopped(prepared(root), lambda name: name == "replace" and not (root / "b/gone.txt").exists())
+    assert stopped(prepared(root), OnceChanged(root / "b/gone.txt"))
 
 
 def test_after_a_kill_at_any_point_the_next_call_makes_it_whole(root):
     outcomes, names = set(), itertools.cycle(sorted({*OLD, *NEW}))
     for nth in itertools.count():
-        if not stopped(prepared(root), at_change(nth)):
+        if not stopped(prepared(root), AtChange(nth)):
             break
         Session(root).call("read", {"file_path": next(names)})
         visible = {name: text for name, text in tree(root).items() if ".hashline" not in name}
@@ -96,7 +67,7 @@ def test_after_a_kill_at_any_point_the_next_call_makes_it_whole(root):
 def test_a_kill_during_the_recovery_is_recovered_too(root):
     for nth in itertools.count():
         halfway(root)
-        was_stopped = stopped(lambda: Session(root).read("a/one.txt"), at_change(nth))
+        was_stopped = stopped(Call(root, "read", {"file_path": "a/one.txt"}), AtChange(nth))
         for name in {*OLD, *NEW}:
             Session(root).call("read", {"file_path": name})
         assert tree(root) == NEW, nth
@@ -105,19 +76,9 @@ def test_a_kill_during_the_recovery_is_recovered_too(root):
     assert nth > 5
 
 
-def test_a_kill_while_a_failed_call_is_taken_back_leaves_it_whole(root, monkeypatch):
-    real = os.replace
-
-    def failing_last(source, destination):
-        if destination.endswith("one.txt") and not (root / "b/gone.txt").exists():
-            raise OSError(5, "Input/output error")
-        real(source, destination)
-
+def test_a_kill_while_a_failed_call_is_taken_back_leaves_it_whole(root):
     for nth in itertools.count(30):
-        call = prepared(root)
-        with monkeypatch.context() as patched:
-            patched.setattr(os, "replace", failing_last)
-            was_stopped = stopped(call, at_change(nth))
+        was_stopped = stopped(prepared(root, failing="one.txt"), AtChange(nth))
         for name in {*OLD, *NEW}:
             Session(root).call("read", {"file_path": name})
         assert tree(root) in (OLD, NEW), nth
@@ -126,10 +87,9 @@ def test_a_kill_while_a_failed_call_is_taken_back_leaves_it_whole(root, monkeypa
     assert tree(root) == OLD
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK if WINDOWS else signal.SIGHUP])
 def test_a_signal_waits_until_the_call_is_whole_and_can_be_undone(root, number):
-    call = prepared(root, DiskStore("s", pytest.fail))
-    assert stopped(call, lambda name: name == "replace" and not (root / "b/gone.txt").exists(), number)
+    assert stopped(prepared(root, store="s"), OnceChanged(root / "b/gone.txt"), number)
     assert tree(root) == NEW
     Session(root, store=DiskStore("s", pytest.fail)).edit("a/one.txt", [op("undo")])
     assert tree(root) == OLD and not (root / "d").exists()
@@ -143,6 +103,14 @@ def test_any_tool_completes_it_and_says_so_even_in_a_moved_project(root, tool):
     result = Session(moved).call(tool, {"path": "a/one.txt", **more})
     assert not result.is_error and "has now been completed" in result.text
     assert tree(moved) == NEW
+
+
+def test_it_is_completed_in_a_deep_directory(root):
+    """At this depth Windows gives some of the stages, but not all, the form for long paths."""
+    deep = root / ("d" * (164 - len(str(root))))
+    halfway(deep)
+    assert "has now been completed" in Session(deep).read("b/two.txt").text
+    assert tree(deep) == NEW and not [*deep.rglob(".*")]
 
 
 def test_it_is_not_completed_over_a_file_that_has_changed_since(root):
@@ -184,6 +152,7 @@ def test_a_symlink_in_a_stages_place_is_not_followed(root):
     assert tree(root.with_name("elsewhere")) == kept
 
 
+@posix_only("limit on descriptors that a process can set")
 def test_a_call_takes_few_descriptors_and_little_state_however_many_files(tmp_path):
     import resource
 
@@ -220,9 +189,7 @@ def test_a_call_that_waits_delays_only_calls_on_its_files(root, shared):
 def test_a_resend_that_completes_its_own_first_sending_is_not_applied_again(root):
     prepared(root)
     call = {"edits": [op("append", file_path=name, lines=["new"]) for name in ("a/one.txt", "b/two.txt")]}
-    assert stopped(
-        lambda: Session(root).call("edit", call), lambda name: name == "replace" and "new" in tree(root)["a/one.txt"]
-    )
+    assert stopped(Call(root, "edit", call), OnceChanged(root / "a/one.txt"))
     assert "already applied" in Session(root).call("edit", call).text
     assert tree(root) == {**OLD, "a/one.txt": "1\nx\nnew\n", "b/two.txt": "2\nnew\n"}
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import sys
 import tempfile
 import threading
 import time
@@ -16,9 +15,8 @@ from hashline_tools import Code, Config, Session
 from hashline_tools.hosts import store
 from hashline_tools.hosts.store import DiskStore
 
+from ..support.systems import posix_only
 from ..support.workspace import anchor_of, replace
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and modes")
 
 
 class Runs:
@@ -66,6 +64,7 @@ def test_sessions_share_nothing(runs: Runs) -> None:
     assert os.listdir(runs.state) == ["sessions"]
 
 
+@posix_only("modes")
 def test_everything_is_private(runs: Runs) -> None:
     runs.read()
     assert len(runs.entries()) == 2
@@ -91,8 +90,10 @@ DAMAGE: dict[str, Callable[[Path], object]] = {
     "symlink": swapped_for(lambda path: path.symlink_to(Path(os.environ["HASHLINE_STATE_DIR"], "bystander"))),
 }
 
+LACKING = {"huge": posix_only("truncate that leaves a hole"), "FIFO": posix_only("FIFOs")}
 
-@pytest.mark.parametrize("damage", DAMAGE)
+
+@pytest.mark.parametrize("damage", [pytest.param(name, marks=LACKING.get(name, ())) for name in DAMAGE])
 def test_damage_only_forces_a_new_read(runs: Runs, damage: str) -> None:
     anchor, codes = runs.read(), list[Code | None]()
     (runs.state / "bystander").write_text("kept")
@@ -119,6 +120,7 @@ def test_the_temporary_directory_stands_in(runs: Runs) -> None:
     assert runs.warnings == []
 
 
+@posix_only("temporary directory that users share")
 def test_a_stand_in_that_others_can_enter_is_not_used(runs: Runs) -> None:
     runs.state.touch()
     (shared := runs.temporary / f"hashline-{os.getuid()}").mkdir()

@@ -90,7 +90,7 @@ def test_wrong_usage_names_its_cause(run):
     assert "OP must be" in run("edit", "f.txt", "rewrite", status=2)
     assert "FILE" in run("read", status=2)
     assert "examples:" in run("--help") and "examples:" in run("edit", "--help")
-    assert run("--version") == f"hashline {version('hashline-tools')}\n"
+    assert run("--version") == f"hashline {version('hashline-tools')}{os.linesep}"
 
 
 def test_a_closed_pipe_is_quiet(tmp_path):
@@ -133,14 +133,15 @@ def test_each_agent_has_its_own_session_even_under_another(run, variable):
     run("edit", "f.txt", "undo", env=one)
 
 
-def test_a_refusal_ends_with_a_command_that_answers_it(run, tmp_path):
+def test_a_refusal_ends_with_a_command_that_answers_it(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPT", "$P$G")  # on Windows it is pasted into cmd, which sets this
     name, flags = "-it's $here.txt", ["--session", "my own", "--no-syntax-check"]
     (tmp_path / name).write_text("a\nb\n")
     anchor = anchor_of(run("read", f"./{name}", *flags), "b")
     (tmp_path / name).write_text("top\na\nb\n")
     command = run("edit", f"./{name}", "replace", anchor, *flags, stdin='["x", "y"]', status=1).rpartition(": ")[2]
     environment = {**os.environ, "PATH": f"{os.path.dirname(HASHLINE)}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(command, shell=True, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    subprocess.run(command.strip(), shell=True, cwd=tmp_path, env=environment, check=True, capture_output=True)
     assert (tmp_path / name).read_text() == 'top\na\n["x", "y"]\n'
 
 

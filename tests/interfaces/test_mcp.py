@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
+from ..support.systems import posix_only
 from ..support.workspace import HASHLINE, anchor_of, locked, numbered, op, replace, rows, run_command
 
 DENIED = "[FS_SANDBOX_DENIED]"
@@ -221,6 +222,7 @@ def test_a_hook_gets_each_diff_once_and_harmless(tmp_path):
     assert second == {}
 
 
+@posix_only("signals from one process to another")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_waits_for_the_write_of_another_thread(tmp_path, number):
     files = [tmp_path / f"{index:03}.txt" for index in range(300)]

@@ -227,10 +227,12 @@ def test_only_bytes_count_as_a_change(open_with):
     file.refuses(VERSION, replace(at[3], "C"))
 
 
-def test_paths_to_one_file_share_a_ledger(open_with):
+@pytest.mark.parametrize("path", ["link", "./d/f.txt"])
+def test_paths_to_one_file_share_a_ledger(open_with, path):
     file = open_with("a\n", "d/f.txt")
-    (file.root / "link").symlink_to("d/f.txt")
-    file.applies(replace(file.anchors("link")[1], "b", file_path="d/../d/f.txt"))
+    if path == "link":
+        (file.root / path).symlink_to("d/f.txt")
+    file.applies(replace(file.anchors(path)[1], "b", file_path="d/../d/f.txt"))
 
 
 def test_anchors_outlive_the_file(open_with):

@@ -8,14 +8,16 @@ import pytest
 from hashline_tools import Config, HashlineError
 from hashline_tools.workspace import memory
 
+from ..support.systems import WINDOWS
 from ..support.workspace import anchor_of, confirm, numbered, op, replace
 
 ARGS, PATCH = "INVALID_ARGS", "HASHLINE_INVALID_PATCH"
 CHINESE = "// 用户管理模块，负责登录和权限检查\nint a;\n"
 
 
-def mode(path):
-    return stat.S_IMODE(path.lstat().st_mode)
+def has_mode(path, mode):
+    """Windows has no modes. What it has instead is in test_windows.py."""
+    return WINDOWS or stat.S_IMODE(path.lstat().st_mode) == mode
 
 
 def test_a_new_file_takes_the_umask_and_undo_takes_its_directories(open_with):
@@ -24,7 +26,7 @@ def test_a_new_file_takes_the_umask_and_undo_takes_its_directories(open_with):
         text = file.applies(op("create_file", lines=["x", "y"]), file_path="d/e/n.txt")
     finally:
         os.umask(old)
-    assert (mode(file.root / "d/e/n.txt"), mode(file.root / "d")) == (0o640, 0o750)
+    assert has_mode(file.root / "d/e/n.txt", 0o640) and has_mode(file.root / "d", 0o750)
     file.applies(replace(anchor_of(text, "y"), "Y"), file_path="d/e/n.txt")
     assert file.data("d/e/n.txt") == b"x\nY\n"
     file.applies(op("undo"), file_path="d/e/n.txt")
@@ -32,13 +34,14 @@ def test_a_new_file_takes_the_umask_and_undo_takes_its_directories(open_with):
     assert os.listdir(file.root) == ["f.txt"]
 
 
-def test_nothing_is_created_or_renamed_over_what_exists(open_with):
+@pytest.mark.parametrize("name", ["f.txt", "dangling", "folder"])
+def test_nothing_is_created_or_renamed_over_what_exists(open_with, name):
     file = open_with("a\n")
-    (file.root / "dangling").symlink_to("nowhere")
+    if name == "dangling":
+        (file.root / name).symlink_to("nowhere")
     (file.root / "folder").mkdir()
-    for name in "f.txt", "dangling", "folder":
-        assert "already exists" in file.refuses(ARGS, op("create_file", lines=[], file_path=name))
-        assert "already exists" in file.refuses(ARGS, op("rename_file", to_file=name))
+    assert "already exists" in file.refuses(ARGS, op("create_file", lines=[], file_path=name))
+    assert "already exists" in file.refuses(ARGS, op("rename_file", to_file=name))
     file.refuses(ARGS, op("create_file", lines=[], file_path="n"), op("rename_file", to_file="n"))
     file.refuses("FS_NOT_REGULAR_FILE", op("create_file", lines=[], file_path="f.txt/below"))
     file.refuses("FS_SANDBOX_DENIED", op("rename_file", to_file=".git/config"))
@@ -50,7 +53,7 @@ def test_a_rename_takes_the_calls_edits_and_the_mode_along(open_with):
     at = file.anchors()
     text = file.applies(replace(at[1], "A"), op("rename_file", to_file="d/g.txt"))
     assert text.startswith("The file f.txt has been renamed to d/g.txt: 1 edit(s) applied.")
-    assert (file.data("d/g.txt"), mode(file.root / "d/g.txt")) == (b"A\r\nb\r\n", 0o750)
+    assert file.data("d/g.txt") == b"A\r\nb\r\n" and has_mode(file.root / "d/g.txt", 0o750)
     assert "already applied" in file.edit(replace(at[1], "A"), op("rename_file", to_file="d/g.txt")).text
     file.applies(op("undo"))
     assert (file.data(), os.listdir(file.root)) == (b"a\r\nb\r\n", ["f.txt"])
@@ -71,7 +74,7 @@ def test_a_deletion_needs_a_read_of_the_file_as_it_is(open_with):
     file.refuses(PATCH, op("delete_file"), op("prepend", lines="x"))
     assert file.applies(op("delete_file")) == "The file f.txt has been deleted."
     assert "restored" in file.applies(op("undo"))
-    assert (file.data(), mode(file.root / "f.txt")) == (b"theirs\nours\n", 0o751)
+    assert file.data() == b"theirs\nours\n" and has_mode(file.root / "f.txt", 0o751)
 
 
 def test_a_symlink_is_renamed_and_deleted_itself(open_with):

@@ -5,6 +5,7 @@ import pytest
 from hashline_tools.hosts.local import LocalHost
 from hashline_tools.tools.grep import ripgrep
 
+from ..support.systems import WINDOWS
 from ..support.workspace import anchor_of, numbered, op, replace, rows
 
 
@@ -98,8 +99,8 @@ def test_grep_agrees_with_read_however_the_file_is_saved(open_with, encoding, en
 def test_binary_files_and_odd_names(open_with):
     files = open_with(b"x\0\n", "a.bin")
     files.write(b"x\n" + b"y\n" * 100_000 + b"\0\xff\n", "b.bin")
-    files.write("x\n", "c\nd:1:2.txt")
-    assert paths(files.grep("x")) == ["c\nd:1:2.txt"]
+    files.write("x\n", odd := "c d;1#2.txt" if WINDOWS else "c\nd:1:2.txt")
+    assert paths(files.grep("x")) == [odd]
     assert files.grep("x", path="a.bin").code == "FS_NOT_TEXT"
 
 

@@ -27,7 +27,7 @@ def edit(file, page, text, operation="replace", path="f.txt"):
         ("folder", "FS_NOT_REGULAR_FILE", "directory"),
         ("twin.txt", "FS_NOT_REGULAR_FILE", "hard links"),
         ("latin.txt", "FS_NOT_TEXT", "not UTF-8"),
-        ("nul.txt", "FS_NOT_TEXT", "NUL"),
+        ("zero.txt", "FS_NOT_TEXT", "NUL"),
         ("mixed.txt", "FS_NOT_TEXT", "mixed line endings"),
         ("large.txt", "FS_TOO_LARGE", "1 MiB"),
         ("new.txt", "FS_NOT_FOUND", "does not exist"),
@@ -35,11 +35,12 @@ def edit(file, page, text, operation="replace", path="f.txt"):
 )
 def test_each_refusal_names_its_cause(open_with, path, code, cause):
     file = open_with("a\n")
-    samples = {"latin.txt": b"\xe9\n", "nul.txt": b"a\0", "mixed.txt": b"a\r\nb\n", "large.txt": b"a\n" * 600_000}
+    samples = {"latin.txt": b"\xe9\n", "zero.txt": b"a\0", "mixed.txt": b"a\r\nb\n", "large.txt": b"a\n" * 600_000}
     for name, data in {**samples, "folder/f.txt": b"a\n", ".git/config": b"a\n", "first.txt": b"a\n"}.items():
         file.write(data, name)
-    (file.root / "link.txt").symlink_to("f.txt")
-    (file.root / "linked").symlink_to("folder")
+    if cause == "symlink":
+        (file.root / "link.txt").symlink_to("f.txt")
+        (file.root / "linked").symlink_to("folder")
     os.link(file.root / "first.txt", file.root / "twin.txt")
     for result in read(file, path), edit(file, read(file).data(), "b", path=path):
         assert result.code == code and cause in result.text

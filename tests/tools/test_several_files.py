@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from ..support.systems import posix_only
 from ..support.workspace import op, replace
 
 NAMES = "f.txt", "g.txt", "h.txt"
@@ -84,7 +85,7 @@ def test_moved_lines_take_the_destinations_encoding(open_with):
 
 
 @pytest.mark.parametrize("undoing", [False, True])
-@pytest.mark.parametrize("step", ["open", "fchmod", "fsync", "replace"])
+@pytest.mark.parametrize("step", ["open", pytest.param("fchmod", marks=posix_only("modes")), "fsync", "replace"])
 def test_a_failure_at_each_step_leaves_every_file_old_or_every_file_new(files, monkeypatch, step, undoing):
     old, real = contents(files), getattr(os, step)
     files.applies(*files.chain)

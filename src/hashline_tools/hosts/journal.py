@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..errors import HashlineError
 from ..workspace.host import patiently
 from ..workspace.transaction import FileChange
+from . import paths
 from .locks import Release
 from .stage import JOURNAL, LEADER, NEXT_JOURNAL, Stage
 
@@ -52,14 +53,14 @@ def save(journal: Journal, leader: Stage) -> None:
     ]
     record = {"version": VERSION, "files": [*relative.values()], "steps": steps, "reversal": journal.is_reversal}
     leader.note(NEXT_JOURNAL, json.dumps({**record, "call": journal.call.hex()}).encode())
-    os.replace(leader.path_of(NEXT_JOURNAL), leader.path_of(JOURNAL))
+    paths.persistently(lambda: os.replace(leader.path_of(NEXT_JOURNAL), leader.path_of(JOURNAL)))
 
 
 def load(leader: Stage) -> Journal | None:
     import json
 
     def absolute(path: str) -> str:
-        return os.path.normpath(os.path.join(leader.directory, path))
+        return _absolute(path, leader)
 
     try:
         record = json.loads(leader.noted(JOURNAL) or b"")
@@ -85,8 +86,8 @@ def leader_of(stage: Stage) -> Stage | None:
     if stage.has(JOURNAL):
         return stage
     pointer, is_whole, _ = (stage.noted(LEADER) or b"").partition(b"\0")
-    directory = os.path.normpath(os.path.join(stage.directory, os.fsdecode(pointer)))
-    return Stage(directory) if is_whole and Stage.could_be(directory) and directory != stage.directory else None
+    leader = Stage(_absolute(os.fsdecode(pointer), stage))
+    return leader if is_whole and Stage.could_be(leader.directory) and leader.directory != stage.directory else None
 
 
 def remove_followers(files: Iterable[str], leader: Stage) -> None:
@@ -114,5 +115,9 @@ def _lock_unless_taken(stage: Stage) -> Release | None:
 
 
 def _relative(path: str, stage: Stage) -> str:
-    on_one_drive = os.path.splitdrive(path)[0] == os.path.splitdrive(stage.directory)[0]
-    return os.path.relpath(path, stage.directory) if on_one_drive else path
+    path, start = paths.plain(path), paths.plain(stage.directory)
+    return os.path.relpath(path, start) if os.path.splitdrive(path)[0] == os.path.splitdrive(start)[0] else path
+
+
+def _absolute(path: str, stage: Stage) -> str:
+    return os.path.normpath(os.path.join(paths.plain(stage.directory), path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from io import FileIO
@@ -23,15 +24,18 @@ class LocalHost(Host):
 
     def __init__(self, directory: str, root: str | None, cancel: Cancel | None = None) -> None:
         """Relative paths start at `directory`. Both are real paths; with no `root` nothing is confined."""
-        self.directory = directory
-        self.root = root
+        self.directory = paths.plain(directory)
+        self.root = root and paths.plain(root)
         self.is_confined = root is not None
         self.cancel = cancel or Cancel()
+        self._spellings: dict[str, str] = {}
 
     def resolve(self, path: str, follow: bool = True) -> Target:
         full = os.path.join(self.directory, paths.native(path))
         parent, name = os.path.split(full)
-        if follow or name in ("", ".", ".."):
+        if sys.platform == "win32":
+            real = self._resolve_on_windows(full, path, follow)
+        elif follow or name in ("", ".", ".."):
             real = paths.real_path(full, path)
         else:
             real = os.path.join(paths.real_path(parent, path), name)
@@ -39,12 +43,32 @@ class LocalHost(Host):
             paths.require_inside(real, self.root, path)
         return Target(real, paths.readable(path))
 
+    if sys.platform == "win32":
+
+        def _resolve_on_windows(self, full: str, path: str, follow: bool) -> str:
+            """Names that differ in case share a key: the disk's spelling or, for a new file, the call's first."""
+            from .windows.names import is_on_another_share
+
+            if self.root and is_on_another_share(full, self.root):
+                # Before any look at it, which would log the user on to that machine.
+                paths.require_inside(full, self.root, path)
+            if not follow and os.path.islink(full):
+                return os.path.join(paths.real_path(os.path.dirname(full), path), os.path.basename(full))
+            real, missing = paths.real_path(full, path), list[str]()
+            while not os.path.lexists(real) and os.path.basename(real):
+                real, name = os.path.split(real)
+                missing.append(name)
+            for name in reversed(missing):
+                real = os.path.join(real, name)
+                real = self._spellings.setdefault(os.path.normcase(real), real)
+            return real
+
     def resolve_plain(self, path: str) -> Target:
         return Target(paths.plain_file(self.root or self.directory, self.directory, paths.native(path)), path)
 
     def stat(self, target: Target) -> Entry:
         try:
-            status = os.lstat(target.key)
+            status = paths.persistently(lambda: os.lstat(target.key))
         except OSError as error:
             raise paths.refusal_for(error, target.name) from None
         if stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode):
@@ -53,7 +77,7 @@ class LocalHost(Host):
         paths.require_regular(status, target.name)
         # Some Windows drives number every file 0.
         target.inode = (status.st_dev, status.st_ino) if status.st_ino else None
-        target.links, target.mode = status.st_nlink, stat.S_IMODE(status.st_mode)
+        target.links, target.mode = status.st_nlink, paths.mode_of(status)
         return Entry("file", status.st_size)
 
     def read(self, target: Target, offset: int = 0, length: int | None = None) -> bytes:
@@ -100,14 +124,13 @@ class LocalHost(Host):
     def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None:
         if self.root:
             paths.require_outside_git(target.key, target.name)
-        nearest = next(path for path in paths.and_parents(target.key) if os.path.lexists(path))
+        if not (nearest := next(filter(os.path.lexists, paths.and_parents(target.key)), None)):
+            raise HashlineError(Code.NOT_FOUND, f"The drive of {target.name} does not exist.")
         if nearest != target.key and not os.path.isdir(nearest):
             message = f"{target.name} cannot be created: {os.path.basename(nearest)} is not a directory."
             raise HashlineError(Code.NOT_REGULAR_FILE, message)
         with suppress(OSError):
-            # The mode too, since the superuser has access to anything.
-            mode = os.lstat(nearest).st_mode
-            if not stat.S_ISLNK(mode) and not (mode & 0o222 and os.access(nearest, os.W_OK)):
+            if paths.is_read_only(nearest):
                 subject = target.name if nearest == target.key else f"The directory for {target.name}"
                 raise HashlineError(Code.PERMISSION_DENIED, f"{subject} is read-only.")
 

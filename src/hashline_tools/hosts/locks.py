@@ -17,12 +17,34 @@ def _number_for(name: str) -> int:
 
 
 if sys.platform == "win32":
+    import _winapi
     import msvcrt
 
-    def try_lock_directory(path: str) -> Release | None:
-        import tempfile
+    _LOCAL_CLIENTS_ONLY = 0x8
 
-        return _try_stand_in(tempfile.gettempdir(), path)
+    def try_lock_directory(path: str) -> Release | None:
+        """The lock is the one instance of a named pipe, so processes agree whatever their user or environment."""
+        try:
+            return _try_pipe(_number_for(os.path.normcase(path)))
+        except PermissionError:  # the pipe is another user's, or a sandbox allows none
+            return None if _may_make_pipes() else _try_stand_in(path)
+
+    def _try_pipe(number: int) -> Release | None:
+        name = rf"\\.\pipe\hashline-lock-{number:x}"
+        try:
+            pipe = _winapi.CreateNamedPipe(name, _winapi.PIPE_ACCESS_INBOUND, _LOCAL_CLIENTS_ONLY, 1, 0, 0, 0, 0)
+        except OSError as error:
+            if error.winerror != _winapi.ERROR_PIPE_BUSY:
+                raise
+            return None
+        return lambda: _winapi.CloseHandle(pipe)
+
+    def _may_make_pipes() -> bool:
+        with suppress(PermissionError):
+            if release := _try_pipe(int.from_bytes(os.urandom(8))):
+                release()
+            return True
+        return False
 
     def _set_byte(descriptor: int, offset: int, locked: bool) -> None:
         os.lseek(descriptor, offset, os.SEEK_SET)
@@ -50,7 +72,7 @@ else:
             pass
         except OSError:  # a network filesystem that cannot lock a directory
             release()
-            return _try_stand_in(state_directory(), path)
+            return _try_stand_in(path)
         except BaseException:
             release()
             raise
@@ -61,8 +83,8 @@ else:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if locked else fcntl.LOCK_UN, 1, offset)
 
 
-def _try_stand_in(directory: str, path: str) -> Release | None:
-    return try_lock_name(os.path.join(directory, "hashline.lock"), os.path.normcase(path))
+def _try_stand_in(path: str) -> Release | None:
+    return try_lock_name(os.path.join(state_directory(), "hashline.lock"), os.path.normcase(path))
 
 
 _mutex = threading.Lock()

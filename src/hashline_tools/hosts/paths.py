@@ -4,14 +4,24 @@ import errno
 import os
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from ..errors import Code, HashlineError, invalid
 
+if sys.platform == "win32":
+    from .windows.names import extended as extended
+    from .windows.names import plain as plain
+else:
+    extended = plain = str  # a path has one form
+
 T = TypeVar("T")
 
+# On Windows a file that is open cannot be replaced or removed, and virus scanners open every new file for a moment.
+_PAUSES = (0.002, 0.01, 0.03, 0.06, 0.2) if sys.platform == "win32" else ()
+_IN_USE = (32, 33)  # Windows' sharing and lock violations
 _CODES = {
     errno.ENOENT: Code.NOT_FOUND,
     errno.ENOTDIR: Code.NOT_FOUND,
@@ -37,8 +47,13 @@ def native(path: str) -> str:
         return os.fsdecode(path.encode("utf-8", "surrogateescape"))
     try:
         os.fsencode(path)
+        path.encode("utf-8", "surrogateescape")  # Windows allows any lone surrogate, but no result could name it
     except UnicodeError:
         raise invalid(f"{path} holds a character that no file name here can.") from None
+    if sys.platform == "win32":
+        from .windows.names import checked
+
+        return checked(path)
     return path
 
 
@@ -50,8 +65,10 @@ def readable(text: str) -> str:
 def real_path(path: str, name: str) -> str:
     """Unless strict, `realpath` gives up at a symlink loop or an overlong path, and leaves later links as they are."""
     with suppress(OSError):
-        return os.path.realpath(path, strict=True)
-    if any(map(os.path.islink, and_parents(real := os.path.realpath(path)))):
+        return plain(os.path.realpath(path, strict=True))
+    with as_refusal(name):
+        real = plain(os.path.realpath(path))
+    if any(map(os.path.islink, and_parents(real))):
         raise HashlineError(Code.SANDBOX_DENIED, f"{name} goes through a symlink that cannot be resolved.")
     return real
 
@@ -62,12 +79,29 @@ def and_parents(path: str) -> Iterator[str]:
         yield path
 
 
+def persistently(act: Callable[[], T]) -> T:
+    for pause in _PAUSES:
+        try:
+            return act()
+        except PermissionError:
+            time.sleep(pause)
+    return act()
+
+
 def open_real(path: str, flags: int, mode: int = 0o600) -> int:
     """Open a real path, and fail if any part of it has since become a symlink. Windows cannot tell."""
     flags |= OPEN_FLAGS
     if sys.platform == "darwin":
         flags = flags & ~os.O_NOFOLLOW | getattr(os, "O_NOFOLLOW_ANY", os.O_NOFOLLOW)
-    return _in_real_parent(path, lambda name, parent: os.open(name, flags, mode, dir_fd=parent))
+    try:
+        return _in_real_parent(path, lambda name, parent: os.open(name, flags, mode, dir_fd=parent))
+    except PermissionError:
+        if sys.platform == "win32":
+            from .windows import files
+
+            # `os.open` does not tell a file in use from one that is forbidden.
+            files.require_unused(path, files.WRITE if flags & os.O_WRONLY else files.READ)
+        raise
 
 
 def make_directory(path: str) -> None:
@@ -76,7 +110,7 @@ def make_directory(path: str) -> None:
 
 def _in_real_parent(path: str, act: Callable[[str, int | None], T]) -> T:
     if sys.platform != "linux":
-        return act(path, None)
+        return persistently(lambda: act(path, None))
     *parents, name = path[1:].split("/")
     directory = os.open("/", os.O_PATH)
     try:
@@ -98,9 +132,26 @@ def as_refusal(name: str) -> Iterator[None]:
 
 def refusal_for(error: OSError, name: str) -> HashlineError:
     code = _CODES.get(error.errno or 0, Code.IO_ERROR)
-    return HashlineError(
-        code, f"{name} does not exist." if code is Code.NOT_FOUND else f"{name}: {error.strerror or error}."
-    )
+    if getattr(error, "winerror", None) in _IN_USE:
+        return HashlineError(code, f"{name} is in use by another program. Call again once that has closed it.")
+    cause = str(error.strerror or error).removesuffix(".")
+    return HashlineError(code, f"{name} does not exist." if code is Code.NOT_FOUND else f"{name}: {cause}.")
+
+
+def mode_of(status: os.stat_result) -> int:
+    """On Windows, the file's attributes."""
+    if sys.platform == "win32":
+        return status.st_file_attributes
+    return stat.S_IMODE(status.st_mode)
+
+
+def is_read_only(path: str) -> bool:
+    mode = os.lstat(path).st_mode
+    # On a directory, Windows' read-only attribute only tells Explorer to look for a custom icon.
+    if stat.S_ISLNK(mode) or (sys.platform == "win32" and stat.S_ISDIR(mode)):
+        return False
+    # The mode too, since the superuser has access to anything.
+    return not (mode & 0o222 and os.access(path, os.W_OK))
 
 
 def require_regular(status: os.stat_result, name: str) -> None:
@@ -127,7 +178,7 @@ def require_outside_git(path: str, name: str) -> None:
 
 def plain_file(root: str, directory: str, path: str) -> str:
     """The real path of a regular file inside `root`, with one name and no symlink on the way to it."""
-    real_root = os.path.realpath(root)
+    real_root = plain(os.path.realpath(root))
     full = os.path.join(directory, path).replace(os.altsep or os.sep, os.sep)
     # The root itself may be reached through a link, as /tmp is on macOS.
     prefix = root if is_inside(full, root) else real_root

@@ -117,4 +117,5 @@ def _change_for(step: Step, stage: Stage, host: Host) -> FileChange:
 
 def _names(host: Host, files: Sequence[str]) -> str:
     listed = ", ".join(file.removeprefix(os.path.join(host.directory, "")) for file in files[:_NAMES_LISTED])
+    listed = listed.replace(os.sep, "/")
     return (listed or "none") + (f" and {len(files) - _NAMES_LISTED} more" if files[_NAMES_LISTED:] else "")

@@ -4,10 +4,13 @@ All that it holds lies under the name `.git`, which git never adds, so even a ki
 That is the one new file; or, in a journalled call, a directory of copies, each named by its digest.
 """
 
+import errno
 import os
 import re
 import stat
-from contextlib import suppress
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 from ..text.lines import digest_of
 from . import paths
@@ -21,8 +24,8 @@ _OURS = f"[0-9a-f]{{32}}|{JOURNAL}|{NEXT_JOURNAL}|{BEGUN}|{LEADER}|{IN_PLACE}"
 
 class Stage:
     def __init__(self, directory: str) -> None:
-        self.directory = directory
-        self._inner = directory + os.sep + ".git"
+        self.directory = paths.extended(directory)
+        self._inner = self.directory + os.sep + ".git"
         self.is_journalled = False
         self.notes: dict[bytes, tuple[os.stat_result, os.stat_result | None]] = {}  # by digest: its copy, and the file
 
@@ -49,14 +52,17 @@ class Stage:
 
     def try_lock(self) -> Release | None:
         """It is made if need be."""
-        is_new = False
-        try:
-            paths.make_directory(self.directory)
-            is_new = True
-        except FileExistsError:
-            with suppress(FileNotFoundError):
-                if not stat.S_ISDIR(os.lstat(self.directory).st_mode):
-                    os.unlink(self.directory)
+        if sys.platform == "win32":
+            # There the lock is on the name, so only its holder makes or removes the directory.
+            if release := try_lock_directory(self.directory):
+                with ExitStack() as failing:
+                    failing.callback(release)
+                    if not self._make() and not _is_directory(self.directory):
+                        return None
+                    self.look()
+                    failing.pop_all()
+            return release
+        is_new = self._make()
         try:
             release = try_lock_directory(self.directory)
         except FileNotFoundError:
@@ -68,6 +74,17 @@ class Stage:
             raise
         self.look()
         return release
+
+    def _make(self) -> bool:
+        """Whether it is new. Anything else in its place is removed."""
+        try:
+            paths.make_directory(self.directory)
+        except FileExistsError:
+            with suppress(FileNotFoundError):
+                if not stat.S_ISDIR(os.lstat(self.directory).st_mode):
+                    os.unlink(self.directory)
+            return False
+        return True
 
     def look(self) -> None:
         self.is_journalled = _is_directory(self._inner) and _is_directory(self.directory)
@@ -106,25 +123,36 @@ class Stage:
     def empty(self) -> None:
         if not self.is_journalled:
             with suppress(FileNotFoundError):
-                os.unlink(self._inner)
+                _remove(os.unlink, self._inner)
             return
         # The mark goes first and the journal last, so that a kill in between leaves nothing to complete.
         for name in sorted(os.listdir(self._inner), key=lambda name: (name != BEGUN, name in (JOURNAL, LEADER))):
             if re.fullmatch(_OURS, name):
-                os.unlink(self.path_of(name))
-        os.rmdir(self._inner)
+                _remove(os.unlink, self.path_of(name))
+        _remove(os.rmdir, self._inner)
         self.is_journalled = False
 
     def remove(self) -> None:
         with suppress(OSError):
             self.empty()
-            os.rmdir(self.directory)
+            _remove(os.rmdir, self.directory)
+
+
+def _remove(remove: Callable[[str], None], path: str) -> None:
+    def require_gone() -> None:
+        if os.path.lexists(path):
+            raise PermissionError(errno.EACCES, "another program is using its temporary files")
+
+    paths.persistently(lambda: remove(path))
+    if sys.platform == "win32":
+        # The name can last until every program has closed it, and would then vanish under the stage's next holder.
+        paths.persistently(require_gone)
 
 
 def _beside(file: str) -> str:
     """The name does not depend on where the file's directory is moved or mounted."""
     parent, name = os.path.split(file)
-    return os.path.join(parent, f".{name[:32]}.{digest_of([os.fsencode(name)]).hex()[:8]}.hashline-tmp")
+    return paths.extended(os.path.join(parent, f".{name[:32]}.{digest_of([os.fsencode(name)]).hex()[:8]}.hashline-tmp"))
 
 
 def _is_directory(path: str) -> bool:

@@ -4,7 +4,6 @@ import errno
 import os
 import stat
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -14,15 +13,16 @@ from ..text.lines import Block, digest_of
 from ..text.stream import CHUNK_BYTES
 from ..workspace.host import Conflict
 from ..workspace.transaction import FileChange, Opaque, Torn
-from .paths import open_real
+from .paths import as_refusal, mode_of, open_real, persistently
 from .stage import IN_PLACE, Stage
+
+if sys.platform == "win32":
+    from .windows import files as windows
 
 _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 # A bind mount, a directory that we may not write, an owner or mode that we cannot give the new file,
 # or, on Windows, another program that has the file open.
 _NO_RENAME = (errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS, *_UNSUPPORTED)
-# Virus scanners and indexers hold a new file open for a moment.
-_RENAME_PAUSES = (0.01, 0.05, 0.2) if sys.platform == "win32" else ()
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EISDIR)
 
 
@@ -33,11 +33,17 @@ class NeedsJournal(Exception):
 def prepare(change: FileChange, stage: Stage) -> None:
     """Put the new contents, flushed and with the file's attributes, on the stage."""
     after, like = change.after, change.source.key
+    if sys.platform == "win32" and (change.renamed_from or not after):
+        # Now, since a second name for a file in use could not be removed either.
+        with as_refusal(change.source.name):
+            persistently(lambda: windows.require_unused(like, windows.DELETE))
     if not after or stage.has(after.digest.hex()):
         return
     copy = stage.copy(after.digest)
     if isinstance(after, Opaque) and after.is_link:
-        os.symlink(b"".join(after.chunks()), copy)
+        points_to = os.fsdecode(b"".join(after.chunks()))
+        # Windows has one kind of link for files and another for directories.
+        os.symlink(points_to, copy, os.path.isdir(os.path.join(os.path.dirname(like), points_to)))
         return
     if change.renamed_from and holding(like) == after.digest:
         with suppress(OSError):  # some filesystems have no links
@@ -51,9 +57,9 @@ def prepare(change: FileChange, stage: Stage) -> None:
         _write(descriptor, after.chunks())
         try:
             if status:
-                _copy_attributes(like, status, descriptor)
-            elif change.target.mode and sys.platform != "win32":
-                os.fchmod(descriptor, change.target.mode)
+                _copy_attributes(like, status, copy, descriptor)
+            if (mode := mode_of(status) if status else change.target.mode) is not None:
+                _give_mode(copy, descriptor, mode)
         except OSError as error:
             if error.errno not in _NO_RENAME:
                 raise
@@ -64,9 +70,11 @@ def prepare(change: FileChange, stage: Stage) -> None:
             elif status:
                 _choose_in_place(stage)
         _sync(descriptor)
-        stage.notes[after.digest] = os.fstat(descriptor), status
+        written = os.fstat(descriptor)
     finally:
         os.close(descriptor)
+    # Windows may set a file's time as late as its close.
+    stage.notes[after.digest] = _status_of(copy) if sys.platform == "win32" else written, status
 
 
 def swap_in(change: FileChange, stage: Stage) -> None:
@@ -93,7 +101,7 @@ def swap_in(change: FileChange, stage: Stage) -> None:
 def holding(path: str) -> bytes | None:
     """The digest of what is at `path`; empty for what is no file or symlink, or changes as it is read."""
     try:
-        status = os.lstat(path)
+        status = persistently(lambda: os.lstat(path))
         if stat.S_ISLNK(status.st_mode):
             return Opaque.of(os.readlink(os.fsencode(path)), is_link=True).digest
         if not stat.S_ISREG(status.st_mode):
@@ -149,9 +157,14 @@ def _status_of(path: str) -> os.stat_result:
 
 
 def _create(path: str, copy: str) -> None:
-    """A link, unlike a rename, fails if another program has taken the name."""
+    """A link, unlike a POSIX rename, fails if another program has taken the name."""
     if os.path.lexists(path):
         raise Conflict
+    if sys.platform == "win32":
+        try:
+            return persistently(lambda: os.rename(copy, path))
+        except FileExistsError:
+            raise Conflict from None
     try:
         if is_linked := not os.path.islink(copy):
             os.link(copy, path)
@@ -169,7 +182,7 @@ def _create(path: str, copy: str) -> None:
 
 
 def _rename(source: str, destination: str, file: str, before: bytes, stage: Stage, after: bytes = b"") -> None:
-    for pause in *_RENAME_PAUSES, None:
+    def attempt() -> None:
         if after in stage.notes:
             copy, original = stage.notes[after]
             # Where machines share a disk but not its locks, another writer can take the stage.
@@ -179,12 +192,9 @@ def _rename(source: str, destination: str, file: str, before: bytes, stage: Stag
                 raise Conflict
         if holding(file) != before:
             raise Conflict
-        try:
-            return os.replace(source, destination)
-        except PermissionError:
-            if pause is None:
-                raise
-            time.sleep(pause)
+        os.replace(source, destination)
+
+    persistently(attempt)
 
 
 def _in_place(change: FileChange, stage: Stage) -> None:
@@ -218,10 +228,10 @@ def _write(descriptor: int, chunks: Iterable[Block]) -> None:
         file.writelines(chunks)
 
 
-def _copy_attributes(path: str, status: os.stat_result, descriptor: int) -> None:
-    """Owner, extended attributes and mode, but not the times: build tools must see the edit."""
+def _copy_attributes(path: str, status: os.stat_result, copy: str, descriptor: int) -> None:
+    """Owner, access list and extended attributes, but not the times: build tools must see the edit."""
     if sys.platform == "win32":
-        return
+        return windows.copy_access_list(path, copy)
     ours = os.fstat(descriptor)
     if (ours.st_uid, ours.st_gid) != (status.st_uid, status.st_gid):
         os.fchown(descriptor, status.st_uid, status.st_gid)
@@ -242,7 +252,13 @@ def _copy_attributes(path: str, status: os.stat_result, descriptor: int) -> None
         posix = sys.modules["posix"]
         with open(path, "rb", opener=open_real) as source:
             posix._fcopyfile(source.fileno(), descriptor, posix._COPYFILE_XATTR | posix._COPYFILE_ACL)
-    os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+
+
+def _give_mode(copy: str, descriptor: int, mode: int) -> None:
+    if sys.platform == "win32":
+        windows.give_attributes(copy, mode)
+    else:
+        os.fchmod(descriptor, mode)
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Output. A pipe gets the model's text exactly; a terminal gets it coloured and harmless."""
 
+import errno
 import os
 import re
 import sys
@@ -24,10 +25,15 @@ def show(text: str, *, diff: bool = False, plain: bool = False, stream: TextIO |
     text = text.removesuffix("\n") if diff else text
     if stream.isatty():
         text = harmless(text)
-        if not plain and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        if not plain and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" and _takes_colours(stream):
             text = "\n".join(_coloured(line, diff) for line in text.split("\n"))
-    stream.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
-    stream.buffer.flush()
+    try:
+        stream.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
+        stream.buffer.flush()
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # its word for a pipe with no reader
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+        raise
 
 
 def complain(message: str) -> None:
@@ -36,6 +42,33 @@ def complain(message: str) -> None:
 
 def harmless(text: str) -> str:
     return re.sub(_UNSAFE, _escaped, text.replace("\r\n", "\n"))
+
+
+def shell_word(word: str) -> str:
+    """One argument of a command that is to be pasted into the shell that ran this one."""
+    if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash sets it
+        from shlex import quote
+
+        return quote(word)
+    if re.fullmatch(r"[\w+=:./\\-]+", word, re.ASCII):
+        return word
+    # Double quotes suit both cmd, which sets PROMPT, and PowerShell, unless that would expand something in them.
+    if "PROMPT" not in os.environ and re.search('[$`"\u201c-\u201e]', word):
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
+
+
+def _takes_colours(stream: TextIO) -> bool:
+    """A Windows console prints the codes themselves until it is told otherwise."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        kernel, virtual_terminal = ctypes.windll.kernel32, 0x4
+        console, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
+        is_console = kernel.GetConsoleMode(console, ctypes.byref(mode))
+        return bool(is_console and kernel.SetConsoleMode(console, mode.value | virtual_terminal))
+    return True
 
 
 def _escaped(match: re.Match[str]) -> str:

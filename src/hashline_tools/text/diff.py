@@ -1,5 +1,6 @@
 """A change as a unified diff."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -48,8 +49,8 @@ def hunks(change: Change, width: int | None = None) -> Iterator[Hunk]:
 
 
 def unified(old_name: str, new_name: str, change: Change, width: int | None = None) -> Iterator[str]:
-    yield f"--- {old_name}\n"
-    yield f"+++ {new_name}\n"
+    yield f"--- {old_name.replace(os.sep, '/')}\n"
+    yield f"+++ {new_name.replace(os.sep, '/')}\n"
     for hunk in hunks(change, width):
         old, new = len(hunk.side("-")), len(hunk.side("+"))
         yield f"@@ -{hunk.old_start + bool(old)},{old} +{hunk.new_start + bool(new)},{new} @@\n"

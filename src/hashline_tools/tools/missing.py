@@ -38,7 +38,7 @@ def near_names(host: Host, path: str, likeness: float) -> list[str]:
         )
         return [os.path.join(parent, entry) for entry, score, _ in found if score > found[0][1] - 5]
 
-    return near(path, "", 0)
+    return [name.replace(os.sep, "/") for name in near(path, "", 0)]
 
 
 def _entries(host: Host, directory: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""SIGINT, SIGTERM and SIGHUP wait until every write that has begun is whole, and on record."""
+"""SIGINT, SIGTERM, SIGHUP and Ctrl-Break wait until every write that has begun is whole, and on record."""
 
 import os
 import threading
@@ -19,7 +19,7 @@ def watching() -> Iterator[None]:
 
     ours = not _handlers
     try:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP") if ours else ():
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if ours else ():
             if (number := getattr(signal, name, None)) and signal.getsignal(number) not in (None, signal.SIG_IGN):
                 _handlers[number] = signal.getsignal(number)
                 signal.signal(number, _arrived)

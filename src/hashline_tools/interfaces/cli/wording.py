@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...tools.wording import Wording
+from ..terminal import shell_word
 
 
 class CommandWording(Wording):
@@ -24,8 +25,6 @@ class CommandWording(Wording):
         return "--" + name.replace("_", "-")
 
     def _command(self, tool: str, path: str, words: list[str], options: Mapping[str, object]) -> str:
-        from shlex import quote
-
         flags = [self.switch(name) + ("" if value is True else f"={value}") for name, value in options.items()]
-        quoted = [quote("./" * path.startswith("-") + path), *words, *map(quote, [*flags, *self._flags])]
+        quoted = [shell_word("./" * path.startswith("-") + path), *words, *map(shell_word, [*flags, *self._flags])]
         return " ".join(["hashline", tool, *quoted])

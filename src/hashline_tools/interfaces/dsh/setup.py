@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from ...errors import HashlineError, invalid
 from .. import setup_files
 from ..findings import FAIL
 from ..settings import from_row, row_key
+from ..terminal import shell_word
 from . import patch_file as patches
 from . import versions
 
@@ -96,7 +96,7 @@ def bundle(row: Row, directory: str) -> str:
         folder / PATCH_NAME: overlay({**row, "name": f"./{PLUGIN.name}"}) + "\n",
     }
     setup_files.write(home(), {str(path): (setup_files.read(str(path)), text) for path, text in texts.items()})
-    return f"Wrote {folder}. Add it with: dsh plugin --profile NAME add {shlex.quote(f'file:{folder}')}"
+    return f"Wrote {folder}. Add it with: dsh plugin --profile NAME add {shell_word(f'file:{folder}')}"
 
 
 def installed_rows() -> dict[str, Row]:

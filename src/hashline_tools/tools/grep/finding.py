@@ -167,7 +167,7 @@ class Finder:
 
 
 def shown(name: str) -> str:
-    return name.removeprefix(os.curdir + os.sep)
+    return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/")
 
 
 def start_of(text: Text, line: int, stop: int) -> bytes:

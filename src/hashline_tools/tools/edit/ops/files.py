@@ -53,6 +53,8 @@ class RenameFile(_FileOp):
         draft = plan.draft(self.file_path, whole_file=True)
         if draft.renamed_to or not draft.file.contents:
             raise HashlineError(Code.INVALID_PATCH, f"{self.file_path} is also created or renamed by another op.")
+        if destination.key == draft.file.target.key and os.path.basename(path) != os.path.basename(destination.key):
+            raise invalid(f"{path} is the same name on this disk. Rename to another first, then to it in a later call.")
         _require_free(plan, path, "Pick another name, or delete it in an earlier call.")
         plan.workspace.holding(destination, None).catch_up()
         draft.renamed_to = destination

@@ -1,0 +1,1 @@
+"""What the disk needs on Windows alone. No other system imports it."""
