@@ -19,6 +19,14 @@ def text_of(content):
 
 
 @dataclass
+class Raw:
+    """A response that is sent as it is, such as an error."""
+
+    status: int
+    body: str
+
+
+@dataclass
 class Request:
     session: str
     body: dict
@@ -40,6 +48,7 @@ class ScriptedModel:
     """Answers each session from its queue in `script`, then with "done".
 
     `strangers` is the queue for sessions that have none, such as subagents.
+    An answer is a list of blocks, a `Raw`, or a function from the request to either.
     """
 
     def __init__(self):
@@ -60,9 +69,15 @@ class ScriptedModel:
                 request = Request(self.headers["x-deepseek-harness-session-id"], json.loads(body))
                 model.requests.append(request)
                 waiting = model.script.get(request.session, model.strangers)
-                payload = encode(waiting.popleft() if waiting else [{"type": "text", "text": "done"}])
-                self.send_response(200)
-                self.send_header("content-type", "text/event-stream")
+                answer = waiting.popleft() if waiting else [{"type": "text", "text": "done"}]
+                if callable(answer):
+                    answer = answer(request)
+                if encode is _chunks and not request.body.get("stream") and not isinstance(answer, Raw):
+                    answer = completion(answer)
+                is_raw = isinstance(answer, Raw)
+                payload = answer.body.encode() if is_raw else encode(answer)
+                self.send_response(answer.status if is_raw else 200)
+                self.send_header("content-type", "application/json" if is_raw else "text/event-stream")
                 self.send_header("content-length", str(len(payload)))
                 self.end_headers()
                 self.wfile.write(payload)
@@ -95,16 +110,29 @@ def _events(blocks):
     return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
 
 
-def _chunks(blocks):
-    calls = [
+def completion(blocks, **fields):
+    """A reply that is not streamed. `fields` go beside its choices."""
+    calls = _calls(blocks)
+    message = {"role": "assistant", "content": text_of(blocks), "tool_calls": calls or None}
+    choice = {"message": message, "finish_reason": "tool_calls" if calls else "stop"}
+    return Raw(200, json.dumps({"choices": [choice], **fields}))
+
+
+def _calls(blocks):
+    return [
         {
             "index": index,
             "id": block["id"],
+            "type": "function",
             "function": {"name": block["name"], "arguments": json.dumps(block["input"])},
         }
         for index, block in enumerate(blocks)
         if block["type"] == "tool_use"
     ]
+
+
+def _chunks(blocks):
+    calls = _calls(blocks)
     delta = {"tool_calls": calls} if calls else {"content": text_of(blocks)}
     choices = [{"delta": delta}, {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]
     return "".join([*(f"data: {json.dumps({'choices': [each]})}\n\n" for each in choices), "data: [DONE]\n\n"]).encode()
