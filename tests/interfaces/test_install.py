@@ -102,7 +102,7 @@ def test_a_json_file_keeps_every_byte(hashline, project, text):
     assert all(character in remaining for character in text)
     assert "\r\n" not in text or installed.count("\n") == installed.count("\r\n")
     document = Document(installed)
-    assert document.get(["mcpServers", "hashline", "args"]) == ["mcp", "--client", "qwen", "--replace"]
+    assert document.get(["mcpServers", "hashline", "args"])[-4:] == ["mcp", "--client", "qwen", "--replace"]
     assert document.get(["permissions", "deny"])[-2:] == ["Edit", "Write"]
     hashline("uninstall", "qwen")
     assert path.read_bytes().decode() == text
@@ -217,7 +217,8 @@ def test_the_list_and_the_doctor(hashline, project, tmp_path):
     servers = (project / ".mcp.json").read_text()
     for old, new, cause in [
         ('"mcp",', '"mcp", "--hash-length=9",', "does not start"),
-        (json.dumps(HASHLINE)[1:9], "gone", "not there"),
+        ('"command": "', '"command": "gone', "not there"),
+        ('"mcp",', '"mcp"', "not valid JSON"),
     ]:
         put(project / ".mcp.json", servers.replace(old, new))
         assert cause in hashline("doctor", status=1)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...errors import HashlineError
 from ..findings import FAIL, NOTE, OK, Finding
 from .known import CLIENTS
-from .record import Client
+from .record import SERVER_NAME, Client
 from .setup.commands import is_present, scopes
 from .setup.files import SetUp
 from .setup.launch import Launch, is_this
@@ -30,7 +30,8 @@ def _in_scope(client: Client, scope: str, project: str | None) -> Finding | None
     try:
         set_up = SetUp(client, project)
     except HashlineError as error:
-        return NOTE, error.message
+        with open(client.server.file.path(project), "rb") as file:
+            return (FAIL if SERVER_NAME.encode() in file.read() else NOTE), error.message
     if not (launch := set_up.launch):
         return (
             (NOTE, f"the server in {set_up.server_file} was set up by hand, and is unchecked")

@@ -21,6 +21,9 @@ class File(NamedTuple):
     project: str
     user: Callable[[], str]
 
+    def path(self, project: str | None) -> str:
+        return os.path.join(project, *self.project.split("/")) if project else self.user()
+
 
 def at_home(name: str, directory: str, variable: str = "") -> Callable[[], str]:
     """A file in a client's own directory, which `variable` can move."""

@@ -26,7 +26,7 @@ class SetUp:
         self.after: dict[str, str | None] = {}
         self.receipts: dict[str, receipts.Receipt] = {}
         self._client, self._project = client, project
-        self.server_file = self._path(client.server.file)
+        self.server_file = client.server.file.path(project)
         with self._editing(client.server.file):
             self._entry = self._server_entry()
         words = self._entry.get("args") if isinstance(self._entry, dict) else None
@@ -61,12 +61,9 @@ class SetUp:
             elif self._project or not part.only_in_project:
                 self._set_items(part, launch, was_added)
 
-    def _path(self, file: File) -> str:
-        return os.path.join(self._project, *file.project.split("/")) if self._project else file.user()
-
     @contextmanager
     def _editing(self, file: File) -> Iterator[None]:
-        path = self._current = self._path(file)
+        path = self._current = file.path(self._project)
         if path not in self.before:
             self.before[path] = self.after[path] = text = setup_files.read(path)
             self.receipts[path] = receipts.load(path) if SERVER_NAME in (text or "") else receipts.begin(path)

@@ -56,7 +56,7 @@ class Launch(NamedTuple):
 def this_program(shared: bool) -> list[str]:
     """A project's files are shared with other machines, so they get the bare name wherever that will be found."""
     scripts = sysconfig.get_path("scripts")
-    if not (script := shutil.which("hashline", path=scripts)):
+    if not os.path.isfile(script := os.path.join(scripts, "hashline" + ".exe" * (os.name == "nt"))):
         return [sys.executable, "-P", "-m", "hashline_tools"]
     if not shared or not (found := shutil.which("hashline")) or not is_this(found):
         return [script]
