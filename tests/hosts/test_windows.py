@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from hashline_tools import Session
+from hashline_tools import Config, Session
 from hashline_tools.workspace import host
 
 from ..support.systems import windows_only
@@ -82,6 +82,14 @@ def test_a_root_may_be_given_in_the_extended_form(tmp_path):
     session = Session(rf"\\?\{tmp_path}")
     session.edit(tmp_path / "f.txt", [replace(session.grep("a").files[0].lines[0].anchor, "A")])
     assert (tmp_path / "f.txt").read_bytes() == b"A\n"
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("root_prefix", ["", "\\\\?\\"])
+def test_no_spelling_gets_past_deny(open_with, spelling, root_prefix):
+    root = open_with("a\n", "Src/Main.txt").root
+    session = Session(config=Config(root=f"{root_prefix}{root}", deny="src\\*.txt"))
+    assert "by the deny setting" in session.call("read", {"file_path": SPELLINGS[spelling](root)}).text
 
 
 def test_two_spellings_of_a_new_name_are_one(open_with):

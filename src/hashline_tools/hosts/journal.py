@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import HashlineError
 from ..workspace.host import patiently
+from ..workspace.long_paths import plain
 from ..workspace.transaction import FileChange
 from . import paths
 from .locks import Release
@@ -115,9 +116,9 @@ def _lock_unless_taken(stage: Stage) -> Release | None:
 
 
 def _relative(path: str, stage: Stage) -> str:
-    path, start = paths.plain(path), paths.plain(stage.directory)
+    path, start = plain(path), plain(stage.directory)
     return os.path.relpath(path, start) if os.path.splitdrive(path)[0] == os.path.splitdrive(start)[0] else path
 
 
 def _absolute(path: str, stage: Stage) -> str:
-    return os.path.normpath(os.path.join(paths.plain(stage.directory), path))
+    return os.path.normpath(os.path.join(plain(stage.directory), path))

@@ -12,6 +12,7 @@ from itertools import islice
 
 from ..errors import Code, HashlineError
 from ..workspace.host import Cancel, Entry, Host, Recovery, Search, Target
+from ..workspace.long_paths import plain
 from ..workspace.transaction import Contents, Transaction
 from . import paths
 from .stage import Stage
@@ -24,8 +25,8 @@ class LocalHost(Host):
 
     def __init__(self, directory: str, root: str | None, cancel: Cancel | None = None) -> None:
         """Relative paths start at `directory`. Both are real paths; with no `root` nothing is confined."""
-        self.directory = paths.plain(directory)
-        self.root = root and paths.plain(root)
+        self.directory = plain(directory)
+        self.root = root and plain(root)
         self.is_confined = root is not None
         self.cancel = cancel or Cancel()
         self._spellings: dict[str, str] = {}

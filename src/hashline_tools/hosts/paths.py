@@ -10,12 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from ..errors import Code, HashlineError, invalid
-
-if sys.platform == "win32":
-    from .windows.names import extended as extended
-    from .windows.names import plain as plain
-else:
-    extended = plain = str  # a path has one form
+from ..workspace.long_paths import plain
 
 T = TypeVar("T")
 
@@ -161,7 +156,7 @@ def require_regular(status: os.stat_result, name: str) -> None:
 
 
 def is_inside(path: str, directory: str) -> bool:
-    path, directory = os.path.normcase(path), os.path.normcase(directory)
+    path, directory = os.path.normcase(plain(path)), os.path.normcase(plain(directory))
     return path == directory or path.startswith(directory.rstrip(os.sep) + os.sep)
 
 

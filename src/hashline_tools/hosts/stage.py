@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from ..text.lines import digest_of
+from ..workspace.long_paths import extended
 from . import paths
 from .locks import Release, try_lock_directory
 from .state import state_directory
@@ -24,7 +25,7 @@ _OURS = f"[0-9a-f]{{32}}|{JOURNAL}|{NEXT_JOURNAL}|{BEGUN}|{LEADER}|{IN_PLACE}"
 
 class Stage:
     def __init__(self, directory: str) -> None:
-        self.directory = paths.extended(directory)
+        self.directory = extended(directory)
         self._inner = self.directory + os.sep + ".git"
         self.is_journalled = False
         self.notes: dict[bytes, tuple[os.stat_result, os.stat_result | None]] = {}  # by digest: its copy, and the file
@@ -152,7 +153,7 @@ def _remove(remove: Callable[[str], None], path: str) -> None:
 def _beside(file: str) -> str:
     """The name does not depend on where the file's directory is moved or mounted."""
     parent, name = os.path.split(file)
-    return paths.extended(os.path.join(parent, f".{name[:32]}.{digest_of([os.fsencode(name)]).hex()[:8]}.hashline-tmp"))
+    return extended(os.path.join(parent, f".{name[:32]}.{digest_of([os.fsencode(name)]).hex()[:8]}.hashline-tmp"))
 
 
 def _is_directory(path: str) -> bool:

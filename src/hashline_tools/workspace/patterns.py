@@ -10,6 +10,8 @@ from unicodedata import normalize
 
 from wcmatch import glob as wildcards
 
+from .long_paths import plain
+
 _FLAGS = wildcards.GLOBSTAR | wildcards.DOTGLOB | wildcards.BRACE | wildcards.IGNORECASE | wildcards.FORCEUNIX
 
 
@@ -57,7 +59,7 @@ def _places(glob: str, directory: str) -> Iterator[tuple[str, str]]:
 
 
 def _as_prefix(path: str) -> str:
-    return normalize("NFC", PurePath(path).as_posix()).lower().rstrip("/") + "/"
+    return normalize("NFC", PurePath(plain(path)).as_posix()).lower().rstrip("/") + "/"
 
 
 @lru_cache(1024)

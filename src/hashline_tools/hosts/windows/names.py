@@ -1,27 +1,10 @@
-"""Windows has many spellings for one file, and names that look like a file's but are not."""
+"""Names that look like a file's, but on Windows are not."""
 
 import ntpath
 import re
 
 from ...errors import Code, HashlineError, quoted
-
-_EXTENDED = "\\\\?\\"
-# A path ends at 260 characters unless the user has lifted that limit. A stage's own names take up to 38.
-_LONG = 200
-
-
-def plain(path: str) -> str:
-    """Without the prefix that `extended` adds, as some programs do to every path."""
-    if prefix := re.match(r"[\\/]{2}[?.][\\/](?:(?=[a-z]:[\\/])|(UNC[\\/]))", path, re.IGNORECASE):
-        return "\\\\" * bool(prefix[1]) + path[prefix.end() :]
-    return path
-
-
-def extended(path: str) -> str:
-    """A real path, in a form that leaves room for more below it."""
-    if len(path := plain(path)) < _LONG:
-        return path
-    return _EXTENDED + ("UNC" + path[1:] if path.startswith("\\\\") else path)
+from ...workspace.long_paths import plain
 
 
 def checked(path: str) -> str:
