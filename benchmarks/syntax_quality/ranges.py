@@ -72,5 +72,8 @@ def orphan(language: Language, lines: list[bytes], found: Definition) -> bytes |
         return None
     # What is about the file or a whole section is meant to stay.
     head = b"\n".join(lines[: found.first])
-    is_header = not re.search(rb"\n\s*\n", head) and re.search(rb"(?i)copyright|licen[cs]e|generated", head)
+    is_first_comment = head.startswith(b"/*") and head.count(b"*/") == 1
+    is_header = (is_first_comment or not re.search(rb"\n\s*\n", head)) and re.search(
+        rb"(?i)copyright|licen[cs]e|generated", head
+    )
     return None if is_header or re.match(rb"\s*(#!|//!|/// <|// MARK:|# frozen_|#.*coding[:=])", above) else above

@@ -627,3 +627,11 @@ def test_threads_agree():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda path: rows(path, SAMPLES[path][0]), [*SAMPLES] * 4))
     assert found == [expected for _, expected in SAMPLES.values()] * 4
+
+
+def test_macros_that_run_together_get_no_range():
+    source = b"class A {\n  ADD_REF(int, a)\n  // About b.\n  ADD_ONE(int, b) // more\n  ADD_ONE(char, c);\n};\n"
+    found = definitions(language_of("a.hpp", b""), source)
+    assert [(each.name, each.first, each.last) for each in found if each.whole_lines and each.last > each.first] == [
+        ("A", 0, 5)
+    ]

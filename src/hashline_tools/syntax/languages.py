@@ -207,7 +207,7 @@ _C_SHARP = Language(
                 message=_OUTSIDE_CLASS,
             ),
         ),
-        bridge=Lazy("formats.c_family", "without_conditionals"),
+        bridge=Lazy("formats.c_family", "bridge_c_sharp"),
         contexts=_IN_CLASS,
     ),
     Layout((b'"""',)),

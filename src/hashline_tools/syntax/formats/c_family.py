@@ -30,6 +30,7 @@ _UNCLOSED = {b"/*": "unterminated comment", b'"': "unterminated string", b"'": "
 
 _MACRO = rb"_*+[A-Z]\w{0,40}?[A-Z_][A-Z0-9_]++\b(?:\((?:[^()\n]|\([^()\n]*+\))*+\))?"
 _UPPER_MACRO = rb"(?=[A-Z0-9_]++\b)" + _MACRO
+_LONE_MACRO = rb"[ \t]*+" + _UPPER_MACRO + rb"(?<=\))[^{}]*+\Z"
 _GAPS: tuple[Gap, ...] = (
     # A macro alone on its line, such as `Q_OBJECT`, unless it is a return type, a block's head or an operand.
     (
@@ -46,15 +47,26 @@ _GAPS: tuple[Gap, ...] = (
     ),
     # A default argument in braces.
     (rb"= (\{[\w ,.=:]*+\})(?=[,)])", word),
+    # A pointer type with a default but no name, or as a default.
+    (rb"[(,<][^;(){}\n]*?\w ?(\*) ?=(?=[^;\n]*[,)])", blank),
+    (rb"\b(?:typename|class) \w++ = [\w:]++ ?(\*++)(?=[,>])", blank),
 )
+# `(byte*)&value`
+_C_SHARP_GAPS: tuple[Gap, ...] = ((rb"\(\w++(\*++)\)", blank), (rb"\(\w++ ++\) ?([&*])", blank))
 # Whatever stands near a macro or a compiler extension may be valid once that is expanded.
-_EXTENSION = re.compile(rb"\b_*[A-Z][A-Z0-9_]{2,}\b(?<!NULL)|[A-Z]_[A-Z]{2}|\b_[_A-Z]|\b(?:va_arg|asm|requires)\b")
+_EXTENSION = re.compile(
+    rb"\b_*[A-Z][A-Z0-9_]{2,}\b(?<!NULL)|[A-Z]_[A-Z]{2}|\b_[_A-Z]|\b(?:va_arg|asm|requires|gcnew)\b|\w\^[ >]"
+)
 _STATEMENT_BREAK = re.compile(rb"(?:[;{}\n]|\*/|//.*)\n")
 _OBJECTIVE_C = re.compile(rb"\n(?:#import|@interface|@protocol|@class)\b")
 
 
 def bridge(source: bytes) -> bytes:
     return bridged(without_conditionals(source), _GAPS)
+
+
+def bridge_c_sharp(source: bytes) -> bytes:
+    return bridged(without_conditionals(source), _C_SHARP_GAPS)
 
 
 def without_conditionals(source: bytes) -> bytes:
@@ -67,9 +79,12 @@ def without_conditionals(source: bytes) -> bytes:
 def definitions(language: Language, source: bytes) -> Iterator[Definition]:
     starts = Lines(source).starts
     for found in by_rules.definitions(language, source):
+        text = source[starts[found.first] : starts[found.last + 1]] if found.whole_lines else b""
         # It may begin or end inside one branch of an `#if`.
-        cut = found.whole_lines and _conditional_error(source[starts[found.first] : starts[found.last + 1]])
-        yield found._replace(whole_lines=False) if cut else found
+        cut = _conditional_error(text)
+        # A macro with no semicolon after it is taken for the start of whatever follows.
+        runs_on = found.last > found.first and re.match(_LONE_MACRO, text)
+        yield found._replace(whole_lines=False) if cut or runs_on else found
 
 
 def valid_nearby(language: Language, difference: Difference) -> bool:
