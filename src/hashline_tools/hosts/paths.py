@@ -42,7 +42,6 @@ def native(path: str) -> str:
         return os.fsdecode(path.encode("utf-8", "surrogateescape"))
     try:
         os.fsencode(path)
-        path.encode("utf-8", "surrogateescape")  # Windows allows any lone surrogate, but no result could name it
     except UnicodeError:
         raise invalid(f"{path} holds a character that no file name here can.") from None
     if sys.platform == "win32":
