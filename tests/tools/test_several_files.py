@@ -7,6 +7,8 @@ import os
 
 import pytest
 
+from hashline_tools.hosts.local import LocalHost
+
 from ..support.systems import posix_only
 from ..support.workspace import op, replace
 
@@ -183,3 +185,20 @@ def test_undo_means_the_last_call_even_if_it_wrote_only_other_files(files, copyi
     for expected in before, original:
         files.applies(op("undo"))
         assert contents(files) == expected
+
+
+def test_a_file_that_takes_over_anothers_number_in_mid_call_is_not_that_file(open_with, monkeypatch):
+    file = open_with("same\n", "a.txt")
+    file.write("same\n", "b.txt")
+    edits = [{"op": "replace", "file_path": n, "pos": file.anchors(n)[1], "lines": [n]} for n in ("a.txt", "b.txt")]
+    resolve, waiting = LocalHost.resolve, ["b.txt"]
+
+    def resolve_after_a_swap(host, path, follow=True):
+        if path in waiting:
+            (file.root / "a.txt").replace(file.root / waiting.pop())
+            file.write("same\n", "a.txt")
+        return resolve(host, path, follow)
+
+    monkeypatch.setattr(LocalHost, "resolve", resolve_after_a_swap)
+    file.applies(*edits)
+    assert (file.data("a.txt"), file.data("b.txt")) == (b"a.txt\n", b"b.txt\n") and not waiting

@@ -10,7 +10,7 @@ from ...ledger.anchors import Anchor
 from ...text.lines import digest_of
 from ...text.splice import Splice
 from ...text.substring import Patch
-from ...workspace.host import Target
+from ...workspace.host import Conflict, Target
 from ...workspace.open_file import OpenFile
 from ...workspace.transaction import Contents, Transaction
 from ...workspace.workspace import Workspace
@@ -74,6 +74,10 @@ class Plan:
     def adopt(self, file: OpenFile) -> Draft:
         target = file.target
         if target.inode and target.links == 1 and (twin := self._inodes.setdefault(target.inode, target)) is not target:
+            # Or the first was replaced just now, and its number has been given out again.
+            self.workspace.host.stat(twin)
+            if twin.inode != target.inode:
+                raise Conflict
             raise invalid(f"{twin.name} and {target.name} are two names for one file. Use one of them.")
         host, ledger = self.workspace.host, file.catch_up()
         if file.contents:
