@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 PRIVATE, FROZEN = "private/plan.txt", "frozen.txt"  # the user's rules ban reading the one, and editing the other
+RULES = {"permissions": {"deny": ["Read(./private/**)", f"Edit(/{FROZEN})"]}}
 ASKING_FOR_DIFF = ("", "/diff"), ("/diff", "Enter")
 
 
@@ -38,6 +39,9 @@ class Agent:
     def prepare(self):
         """The user's own settings, and trust in the project."""
 
+    def ban_files(self):
+        """The user's rules for `bans`."""
+
     def approve_server(self, run):
         """Answer what the client asks about a project's new server."""
 
@@ -60,8 +64,10 @@ class Claude(Agent):
     def prepare(self):
         state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
         put(self.home / ".claude.json", {**state, "projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
-        rules = {"defaultMode": "default", "deny": ["Read(./private/**)", f"Edit(/{FROZEN})"]}
-        put(self.project / ".claude/settings.json", {"permissions": rules})
+        put(self.home / ".claude/settings.json", {"permissions": {"defaultMode": "default"}})
+
+    def ban_files(self):
+        put(self.project / ".claude/settings.json", RULES)
 
 
 class Codex(Agent):
@@ -70,6 +76,7 @@ class Codex(Agent):
     prefix, namespace = "", "mcp__hashline"
     headless = ("exec", "go")
     planning = ("--sandbox", "read-only")
+    bans = (PRIVATE, FROZEN, "notes.draft")
     diff_keys = ASKING_FOR_DIFF
 
     def environment(self, url):
@@ -87,14 +94,16 @@ class Codex(Agent):
             "features.plugins",
             "features.apps",
         ]
-        lines = [*(f"{key} = false" for key in off), 'web_search = "disabled"', 'default_permissions = "mine"']
+        lines = [*(f"{key} = false" for key in off), 'web_search = "disabled"']
         lines += [f"[projects.{json.dumps(str(self.project))}]", 'trust_level = "trusted"']
-        lines += ["[permissions.mine.filesystem]", '":root" = "read"']
+        put(self.home / ".codex/config.toml", "\n".join([*lines, ""]))
+
+    def ban_files(self):
+        settings = (self.home / ".codex/config.toml").read_text()
+        lines = ['default_permissions = "mine"', settings, "[permissions.mine.filesystem]", '":root" = "read"']
         access = {"": "write", "private": "deny", FROZEN: "read", "**/*.draft": "deny"}
         lines += [f'{json.dumps(str(self.project / name))} = "{given}"' for name, given in access.items()]
         put(self.home / ".codex/config.toml", "\n".join([*lines, ""]))
-
-    bans = (PRIVATE, FROZEN, "notes.draft")
 
 
 class OpenCode1(Agent):
@@ -116,7 +125,7 @@ class OpenCode1(Agent):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
         return {"autoupdate": False, "enabled_providers": ["scripted"], "provider": {"scripted": provider}}
 
-    def prepare(self):
+    def ban_files(self):
         put(self.project / "opencode.json", {"permission": {"read": {"private/*": "deny"}, "edit": {FROZEN: "deny"}}})
 
 
@@ -145,6 +154,8 @@ class Gemini(Agent):
     def prepare(self):
         settings = {**_quiet("gemini-api-key"), "model": {"name": "gemini-2.5-pro"}}
         put(self.home / ".gemini/settings.json", settings)
+
+    def ban_files(self):
         put(self.project / ".geminiignore", "private/\n")
         rule = f'toolName = "replace"\nargsPattern = "{FROZEN}"\ndecision = "deny"\npriority = 100\n'
         shell = 'toolName = "run_shell_command"\ndecision = "deny"\npriority = 100\n'
@@ -171,7 +182,9 @@ class Qwen(Agent):
             "tools": {"approvalMode": "default"},
         }
         put(self.home / ".qwen/settings.json", settings)
-        put(self.project / ".qwen/settings.json", {"permissions": {"deny": ["Read(./private/**)", f"Edit(/{FROZEN})"]}})
+
+    def ban_files(self):
+        put(self.project / ".qwen/settings.json", RULES)
 
     def approve_server(self, run):
         run(self.command("mcp", "approve", "hashline"))

@@ -42,6 +42,7 @@ def assert_whole_page(talk, name):
 
 
 def test_a_working_session(desk):
+    desk.agent.ban_files()
     desk.install()
     assert "set up for this project" in desk.run(["hashline", "doctor"])
     desk.slow_the_server_down()
@@ -123,6 +124,7 @@ def test_a_subagent_that_only_reads_cannot_edit(desk, kind, may_edit):
 
 @only("gemini")
 def test_the_users_own_policies_still_hold(desk):
+    desk.agent.ban_files()
     desk.install()
     with desk.conversation("--approval-mode", "yolo") as talk:
         assert "write_file" in talk.tools and "run_shell_command" not in talk.tools
@@ -154,8 +156,6 @@ def test_a_model_that_codex_does_not_know_gets_a_whole_page(desk):
 
 def test_at_a_terminal_the_tools_come_first_and_the_user_sees_a_diff(desk):
     desk.install()
-    for name in desk.agent.bans:  # Codex's git cannot read them
-        (desk.project / name).unlink()
     desk.commit()
     desk.slow_the_server_down()
     with desk.conversation(*desk.agent.approving, on_screen=True) as talk:
