@@ -39,7 +39,10 @@ def replace(pos, *lines, **fields):
 
 def confirm(refusal):
     """The op that a refusal ends with."""
-    return json.loads(refusal[refusal.rindex('{"op":"confirm"') :])
+    call = json.loads(refusal[refusal.rindex('{"file_path":') :])
+    (op,) = call["edits"]
+    assert call["file_path"] and op["op"] == "confirm"
+    return op
 
 
 def locked(path):

@@ -14,6 +14,10 @@ class Wording:
 
         return json.dumps(op, ensure_ascii=False, separators=(",", ":"))
 
+    def whole_call(self, path: str, op: Mapping[str, object]) -> str:
+        """Some clients hold a call to the schema before we see it."""
+        return self.edit(path, {"file_path": path, "edits": [op]})
+
     def read(self, path: str, **options: object) -> str:
         """It follows "read"."""
         return " ".join([path, *(f"{name}={value}" for name, value in options.items())])
