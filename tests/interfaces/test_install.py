@@ -225,3 +225,53 @@ def test_the_list_and_the_doctor(hashline, project, tmp_path):
     put(project / ".mcp.json", servers)
     (project / ".claude/settings.json").unlink()
     assert "incomplete or out of date. Run: hashline install claude --replace" in hashline("doctor", status=1)
+
+
+def test_uninstall_leaves_what_the_user_wrote_with_our_name_in_it(hashline, project):
+    hook = {"hooks": [{"type": "command", "command": "~/bin/hashline-audit --tool diff"}]}
+    own = {"permissions": {"allow": ["mcp__hashline__read"]}, "hooks": {"PostToolUse": [hook]}}
+    put(project / ".claude/settings.json", json.dumps(own))
+    before = tree(project)
+    assert "Nothing to remove" in hashline("uninstall", "claude")
+    hashline("install", "claude")
+    hashline("uninstall", "claude")
+    assert tree(project) == before
+
+
+def test_a_set_up_whose_entry_was_removed_is_noticed_and_taken_out(hashline, project):
+    hashline("install", "claude", "--replace")
+    (project / ".mcp.json").unlink()
+    assert "Run: hashline uninstall claude" in hashline("doctor", status=1)
+    hashline("uninstall", "claude")
+    assert not tree(project)
+
+
+def test_the_doctors_advice_keeps_the_flags(hashline, project):
+    hashline("install", "claude", "--replace", "--deny", "secrets,private/")
+    (project / ".claude/settings.json").unlink()
+    assert "Run: hashline install claude --replace --deny=secrets,private/" in hashline("doctor", status=1).replace(
+        '"', ""
+    )
+
+
+def test_a_new_install_keeps_the_users_own_changes_to_the_entry(hashline, project):
+    hashline("install", "codex")
+    text = (project / CODEX).read_text().replace('"approve"', '"prompt" # ask me') + "startup_timeout_sec = 30 # slow\n"
+    put(project / CODEX, text)
+    assert "FAIL" not in hashline("doctor")
+    hashline("install", "codex", "--recover")
+    assert (project / CODEX).read_bytes().decode() == text.replace('"codex"]', '"codex", "--recover"]')
+
+
+def test_a_projects_link_to_the_settings_of_all_projects_is_refused(hashline, project):
+    shared = put(project.parent / "home/.claude/settings.json", "{}")
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").symlink_to(shared)
+    assert "holds for all projects" in hashline("install", "claude", status=1) and shared.read_text() == "{}"
+
+
+def test_a_directory_or_endless_nesting_in_place_of_settings_is_named(hashline, project):
+    (project / ".mcp.json").mkdir()
+    assert ".mcp.json" in hashline("install", "claude", status=1) and ".mcp.json" in hashline("doctor")
+    put(project / QWEN, "[" * 5000)
+    assert "nested too deeply" in hashline("install", "qwen", status=1)

@@ -29,11 +29,14 @@ def add_flags(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> No
 def chosen(arguments: argparse.Namespace) -> dict[str, Any]:
     """The settings that flags or, failing those, variables give."""
     values = {}
+    # Some clients pass a project's own .env on to their servers, so no variable may loosen a server's bounds.
+    is_server = arguments.command == "mcp"
+    is_installed = is_server and arguments.client
     for setting in SETTINGS:
         variable = f"HASHLINE_{setting.name.upper()}"
         if hasattr(arguments, setting.name):
             values[setting.name] = _parsed(setting, getattr(arguments, setting.name), _flag(setting))
-        elif os.environ.get(variable):
+        elif os.environ.get(variable) and not (is_installed or (is_server and setting.name == "deny")):
             values[setting.name] = _parsed(setting, os.environ[variable], variable)
     return values
 

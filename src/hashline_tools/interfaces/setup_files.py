@@ -4,16 +4,19 @@ from pathlib import Path
 
 from ..errors import Code, HashlineError
 from ..hosts.local import LocalHost
+from ..hosts.paths import refusal_for
 from ..workspace import signals
 from ..workspace.host import Conflict
 from ..workspace.transaction import FileChange, Opaque, Transaction
 
 
-def read(path: str) -> str | None:
+def read(path: str, errors: str = "strict") -> str | None:
     try:
-        return Path(path).read_bytes().decode()
+        return Path(path).read_bytes().decode(errors=errors)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError as error:
+        raise refusal_for(error, path) from None
     except UnicodeDecodeError:
         raise HashlineError(Code.NOT_TEXT, f"{path} is not UTF-8.") from None
 

@@ -4,11 +4,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...errors import HashlineError
 from ..findings import FAIL, NOTE, OK, Finding
+from ..terminal import shell_word
 from .known import CLIENTS
-from .record import SERVER_NAME, Client
+from .record import SERVER_NAME, Client, Entry
 from .setup.commands import is_present, scopes
 from .setup.files import SetUp
 from .setup.launch import Launch, is_this
@@ -30,15 +32,23 @@ def _in_scope(client: Client, scope: str, project: str | None) -> Finding | None
     try:
         set_up = SetUp(client, project)
     except HashlineError as error:
-        with open(client.server.file.path(project), "rb") as file:
+        with suppress(OSError), open(client.server.file.path(project), "rb") as file:
             return (FAIL if SERVER_NAME.encode() in file.read() else NOTE), error.message
+        return NOTE, error.message
+    where = client.name + " --user" * (not project)
+    if set_up.is_foreign:
+        return NOTE, f"the server in {set_up.server_file} was set up by hand, and is unchecked"
     if not (launch := set_up.launch):
+        with suppress(HashlineError):
+            set_up.make(None)
+        left = " and ".join(set_up.changes)
         return (
-            (NOTE, f"the server in {set_up.server_file} was set up by hand, and is unchecked")
-            if set_up.is_foreign
-            else None
+            (FAIL, f"the server is gone, but {left} is still set up. Run: hashline uninstall {where}") if left else None
         )
-    again = f"Run: hashline install {client.name}" + " --user" * (not project) + " --replace" * launch.replaces
+    own = {"--client", client.name, *(client.server.flags if isinstance(client.server, Entry) else ())}
+    again = " ".join(
+        [f"Run: hashline install {where}", *(shell_word(flag) for flag in launch.flags if flag not in own)]
+    )
     try:
         set_up.make(launch)
     except HashlineError as error:

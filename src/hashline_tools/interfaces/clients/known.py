@@ -1,6 +1,5 @@
 """The clients. `.ci/clients` runs what is said here in each, but for Cursor."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -18,6 +17,7 @@ _claude = File(".claude/settings.json", at_home("settings.json", "~/.claude", "C
 _claude_permissions = Permissions(
     "claude",
     _claude,
+    _claude_servers,
     local=".claude/settings.local.json",
     managed=[
         f"{directory}/{name}"
@@ -137,7 +137,7 @@ GEMINI = Client(
         Hook(_gemini, "AfterTool", f"mcp_{SERVER_NAME}_{_WRITERS}", "diff"),
     ],
     bans=lambda call: [
-        *gemini_policies.bans(call, os.path.dirname(_gemini.user())),
+        *gemini_policies.bans(call, _gemini),
         *ignore_files(call, ".geminiignore"),
         *set_up_in(call, _gemini.project, _gemini_policy.project),
     ],
@@ -149,6 +149,7 @@ GEMINI = Client(
 _qwen = File(".qwen/settings.json", at_home("settings.json", "~/.qwen", "QWEN_HOME"))
 _qwen_permissions = Permissions(
     "qwen",
+    _qwen,
     _qwen,
     managed=[
         f"{directory}/settings.json"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ...hosts.paths import is_inside
 from ...workspace.access import Ban
 
 SERVER_NAME = "hashline"
@@ -11,8 +12,9 @@ READY = "ready"  # an unlisted tool that does nothing, for a hook to wait on
 
 
 def is_project(path: str) -> bool:
-    """Any real directory but the home and the top, where a client may start without the user meaning it."""
-    return os.path.isdir(path) and path not in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(path))
+    """Any real directory but the home and those above it, where a client may start without the user meaning it."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    return os.path.isdir(path) and not is_inside(home, path) and path != os.path.dirname(path)
 
 
 class File(NamedTuple):

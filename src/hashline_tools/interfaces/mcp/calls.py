@@ -1,5 +1,6 @@
 """One session's calls, fitted to the client that makes them."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from ...workspace.access import SECRETS
 from ...workspace.host import Cancel
 from ..clients import diffs
 from ..clients.bans.opencode_rules import ARGUMENT
-from ..clients.record import Call, Client, Hook
+from ..clients.record import Call, Client, Hook, is_project
 from .roots import confined_to
 
 
@@ -29,7 +30,7 @@ class Calls:
     def definitions(self, client: Client | None) -> list[dict[str, Any]]:
         definitions = self.session.tools()
         for definition in definitions if client and client.drops_instructions else ():
-            definition["description"] += "\n" + tool_named(definition["name"]).guide(self.session.offer)
+            definition["description"] += "\n" + tool_named(definition["name"]).guidance(self.session.offer)
         return definitions
 
     def run(
@@ -51,7 +52,10 @@ class Calls:
                 session.config = Config(**{**client.page(meta), **self._chosen})
                 # One client can start the server from another's file.
                 replaces = self._replaces and (is_installed or not self._installed_for)
-                bans += client.bans(Call(host.directory if host else session.root, meta, is_installed, replaces))
+                # Its rules lie where it was started, which `--root` does not change.
+                started_in = filter(is_project, [] if host else [os.path.realpath(os.curdir)])
+                for directory in dict.fromkeys([host.directory if host else session.root, *started_in]):
+                    bans += client.bans(Call(directory, meta, is_installed, replaces))
         except HashlineError as error:
             return ToolResult.refused(error), None
         result = session.call(name, dict(arguments), cancel=cancel, host=host, bans=bans)

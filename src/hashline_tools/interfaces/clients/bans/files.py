@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from glob import glob
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ....errors import Code, HashlineError
 from ....hosts.paths import and_parents
 from ....workspace.access import Ban
 from ... import setup_files
-from ..record import Call, File
+from ..record import SERVER_NAME, Call, File
 from ..setup import json_file
 
 STEPS = {"deny": "Ask the user.", "ask": "Use the built-in tool, which asks the user."}
@@ -25,12 +26,13 @@ class Permissions(NamedTuple):
 
     client: str
     settings: File
+    servers: File
     managed: Sequence[str]  # globs
     editors: Set[str]  # with all of these denied, the client cannot write
     local: str = ""
 
     def bans(self, call: Call) -> Iterator[Ban]:
-        denied_tools = set()
+        denials: dict[str, set[str]] = {}  # of whole tools, by file
         for path, project in self._files(call.directory):
             for verdict, rule in _rules_in(path):
                 if not (parts := re.fullmatch(_RULE, rule.strip())) or parts[1] not in _READING | _WRITING:
@@ -40,13 +42,22 @@ class Permissions(NamedTuple):
                     reason = f"falls under the {verdict} rule {rule} in {path}. {STEPS[verdict]}"
                     yield _ban(_globs(paths or "**", project), call.directory, reason, tool in _WRITING)
                 elif verdict == "deny":
-                    denied_tools.add(tool)
-        if denied_tools >= self.editors and not call.replaces:
-            reason = (
-                "cannot be written: the client's settings deny editing. Tell the user, who can allow"
-                f" Hashline's editor alone with: hashline install {self.client} --replace"
-            )
-            yield Ban(lambda path: True, reason, only_writes=True)
+                    denials.setdefault(path, set()).add(tool)
+        scopes = {self.settings.path(project): project for project in (*_projects(call.directory), None)}
+        binding = [path for path in denials if path not in scopes or not self._is_replaced(call, scopes[path])]
+        if {tool for path in binding for tool in denials[path]} >= self.editors:
+            command = f"hashline install {self.client} --replace" + " --user" * (self.settings.user() in binding)
+            yield editing_denied(call, binding[-1], command if set(binding) <= scopes.keys() else None)
+
+    def _is_replaced(self, call: Call, project: str | None) -> bool:
+        """Whether that scope's own editors were turned off in favour of ours."""
+        if call.replaces and not call.is_installed:
+            return True
+        with suppress(HashlineError):
+            document = json_file.Document(setup_files.read(self.servers.path(project)) or "")
+            words = document.get(("mcpServers", SERVER_NAME, "args"))
+            return isinstance(words, list) and "--replace" in words
+        return False
 
     def _files(self, directory: str) -> Iterator[tuple[str, str]]:
         """Each with the directory that its rules mean by `/`."""
@@ -57,11 +68,22 @@ class Permissions(NamedTuple):
                 yield os.path.join(project, name), project
 
 
+def editing_denied(call: Call, path: str, command: str | None) -> Ban:
+    remedy = f"with: {command}" if call.is_installed else "by adding --replace to the server's arguments."
+    advice = f", who can allow Hashline's editor alone {remedy}" if command else "."
+    reason = f"cannot be written: the client's settings deny editing, in {path}. Tell the user{advice}"
+    return Ban(lambda _: True, reason, only_writes=True)
+
+
 def ignore_files(call: Call, *names: str) -> Iterator[Ban]:
+    from ....workspace.patterns import Patterns
+
     for path in (os.path.join(project, name) for project in _projects(call.directory) for name in names):
-        lines = (line.strip() for line in (setup_files.read(path) or "").removeprefix("\ufeff").split("\n"))
+        lines = (line.strip() for line in (setup_files.read(path, "replace") or "").removeprefix("\ufeff").split("\n"))
         if globs := [line for line in lines if line and not line.startswith("#")]:
-            yield _ban(globs, os.path.dirname(path), f"is listed in {path}. Ask the user.")
+            patterns = Patterns(globs, os.path.dirname(path), only_inside=True)
+            yield Ban(patterns.covers, f"is listed in {path}. Ask the user.")
+    yield from set_up_in(call, *names)
 
 
 def set_up_in(call: Call, *globs: str) -> list[Ban]:

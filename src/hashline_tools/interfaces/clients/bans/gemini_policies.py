@@ -8,35 +8,69 @@ from functools import partial
 from glob import escape, glob
 from typing import Any
 
-from ....errors import HashlineError
+from ....errors import HashlineError, invalid
 from ....workspace.access import Ban
 from ... import setup_files
-from ..record import Call
-from ..setup import toml_file
-from .files import STEPS, unreadable
+from ..record import SERVER_NAME, Call, File
+from ..setup import json_file, toml_file
+from .files import STEPS, editing_denied, unreadable
 
+_EDITORS = ("replace", "write_file")
 _MANAGED = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli")
 
 
-def bans(call: Call, home: str) -> Iterator[Ban]:
-    rules = [rule for top in (*_MANAGED, home) for rule in _rules_in(os.path.join(top, "policies"))]
-    for tool in ("read_file", "replace", "write_file") if rules else ():
-        own = [rule for rule in rules if tool in _tools_of(rule) and (tool == "read_file" or "argsPattern" in rule)]
+def bans(call: Call, settings: File) -> Iterator[Ban]:
+    rules = [rule for path in _policy_files(call, settings) for rule in _rules_in(path)]
+    rules.sort(key=lambda rule: -rule.get("priority", 0))
+    for tool in ("read_file", *_EDITORS) if rules else ():
+        own = [rule for rule in rules if _is_about_paths(rule, tool)]
         for decision, step in STEPS.items():
             reason = f"falls under a Gemini policy for {tool}. {step}"
             yield Ban(partial(_is_decided, own, decision, call.directory), reason, only_writes=tool != "read_file")
+    whole = [rule for rule in rules if "argsPattern" not in rule]
+    strongest = [next((rule for rule in whole if tool in _tools_of(rule)), {}) for tool in _EDITORS]
+    if all(rule.get("decision") == "deny" for rule in strongest) and not call.replaces:
+        yield editing_denied(call, "its policies", "hashline install gemini --replace")
 
 
-def _rules_in(directory: str) -> list[dict[str, Any]]:
-    """Those that hold in every mode, the strongest first."""
-    rules = []
-    for path in glob(os.path.join(escape(directory), "*.toml")):
+def _policy_files(call: Call, settings: File) -> list[str]:
+    """But for our own, which turns the built-in editors off only in favour of ours."""
+    places = [os.path.join(top, "policies") for top in (*_MANAGED, os.path.dirname(settings.user()))]
+    for path in settings.user(), settings.path(call.directory):
         try:
-            rules += toml_file.parsed(setup_files.read(path) or "").get("rule", [])
+            named = json_file.Document(setup_files.read(path) or "").get(["policyPaths"])
         except HashlineError as error:
             raise unreadable(path, error) from None
-    general = [rule for rule in rules if isinstance(rule, dict) and not rule.keys() & {"modes", "subagent", "mcpName"}]
-    return sorted(general, key=lambda rule: -rule.get("priority", 0))
+        named = named if isinstance(named, list) else []
+        places += [os.path.join(call.directory, os.path.expanduser(str(place))) for place in named]
+    files = (file for place in places for file in glob(os.path.join(escape(place), "*.toml")) or [place])
+    return [file for file in dict.fromkeys(files) if os.path.isfile(file) and not file.endswith(f"{SERVER_NAME}.toml")]
+
+
+def _rules_in(path: str) -> list[dict[str, Any]]:
+    """A call does not tell its mode. So a rule for some modes counts if it forbids, unless it is for planning alone."""
+    try:
+        rules = [
+            rule for rule in toml_file.parsed(setup_files.read(path) or "").get("rule", []) if isinstance(rule, dict)
+        ]
+        for rule in (rule for rule in rules if "argsPattern" in rule):
+            rule["argsPattern"] = re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", str(rule["argsPattern"])))
+    except HashlineError as error:
+        raise unreadable(path, error) from None
+    except re.error as error:
+        raise unreadable(path, invalid(f"has an argsPattern that Hashline cannot read: {error}.")) from None
+    return [
+        rule
+        for rule in rules
+        if not rule.keys() & {"subagent", "mcpName"}
+        and ("modes" not in rule or (rule.get("decision") != "allow" and rule["modes"] != ["plan"]))
+    ]
+
+
+def _is_about_paths(rule: dict[str, Any], tool: str) -> bool:
+    if "argsPattern" in rule:
+        return tool in _tools_of(rule) or "*" in _tools_of(rule)
+    return tool == "read_file" and tool in _tools_of(rule)
 
 
 def _tools_of(rule: dict[str, Any]) -> list[object]:
@@ -48,10 +82,5 @@ def _is_decided(rules: Sequence[dict[str, Any]], decision: str, directory: str, 
     calls = [
         f'{{{mark}"file_path":{json.dumps(name, ensure_ascii=False)}{mark}}}' for name in names for mark in ("\0", "")
     ]
-    for rule in rules:
-        try:
-            if any(re.search(rule.get("argsPattern", ""), call) for call in calls):
-                return str(rule.get("decision")).startswith(decision)
-        except re.error:
-            continue
-    return False
+    deciding = (rule for rule in rules if any(re.search(rule.get("argsPattern", ""), call) for call in calls))
+    return str(next(deciding, {}).get("decision")).startswith(decision)

@@ -25,9 +25,13 @@ def install(client: Client, user: bool, replace: bool, settings: Sequence[str]) 
                 f'{set_up.server_file} already has a "{SERVER_NAME}" that this command did not write. Remove it first.'
             )
         set_up.make(launch)
+        shared = {os.path.realpath(part.file.user()) for part in (client.server, *client.parts)}
+        for path in () if user else set_up.changes:
+            if (real := os.path.realpath(path)) in shared:
+                raise invalid(f"{path} leads to {real}, which holds for all projects. Use --user, or replace the link.")
         setup_files.write(os.getcwd(), set_up.changes)
     for path in set_up.changes:
-        receipts.save(path, set_up.receipts[path])
+        receipts.save(path, set_up.receipts[path]._replace(flags=launch.flags))
     lines = [
         *_written(set_up),
         f"Hashline is {'now' if set_up.changes else 'already'} in {client.title}, for {_scope(user)}.",
@@ -50,6 +54,8 @@ def uninstall(client: Client, user: bool) -> str:
         return f"Nothing to remove: Hashline is not in {client.title} for {_scope(user)}. {other}"
     for path, (_, text) in set_up.changes.items():
         receipts.discard(path)
+        if text is None and os.path.islink(path):
+            os.unlink(path)  # what it pointed to is gone
         if text is None:
             _remove_empty_parents(path, set_up.receipts[path].directory)
     return "\n".join([*_written(set_up), f"Hashline is out of {client.title}, for {_scope(user)}. Restart it."])
@@ -100,6 +106,7 @@ def _scope(user: bool) -> str:
 def _written(set_up: SetUp) -> list[str]:
     return [
         f"{'Created' if before is None else 'Deleted' if after is None else 'Updated'} {path}"
+        + (f", which is {os.path.realpath(path)}" if os.path.islink(path) else "")
         for path, (before, after) in set_up.changes.items()
     ]
 

@@ -45,10 +45,19 @@ class SetUp:
         """Bring every file to what `launch` needs; with None, to what it was."""
         with self._editing(self._client.server.file):
             self._set_server(launch)
+        earlier = self.launch or self._by_receipt()
         for part in self._client.parts:
-            self._set(part, launch, self.launch is not None)
+            self._set(part, launch, earlier is not None)
         for part in self._client.replacing or ():
-            self._set(part, launch if launch and launch.replaces else None, bool(self.launch and self.launch.replaces))
+            self._set(part, launch if launch and launch.replaces else None, bool(earlier and earlier.replaces))
+
+    def _by_receipt(self) -> Launch | None:
+        """The install whose entry has been removed, as by the client's own command."""
+        for part in self._client.parts:
+            with self._editing(part.file):
+                if flags := self.receipts[self._current].flags:
+                    return Launch((), flags)
+        return None
 
     def _set(self, part: Part, launch: Launch | None, was_added: bool) -> None:
         with self._editing(part.file):
@@ -96,7 +105,7 @@ class SetUp:
         if isinstance(server, Script):
             self._write_whole(launch and _script(server, launch))
             return
-        values = _entry(server, launch) if launch else None
+        values = _entry(server, launch, self._entry or {}) if launch else None
         if values and values.items() <= (self._entry or {}).items():
             return
         if self._current.endswith(".toml"):
@@ -119,8 +128,7 @@ class SetUp:
         """The user may have the same ones. So ours are added even then, and only as many are taken away."""
         wanted = _values(part, _protocol(launch)) if launch else []
         for value in _values(part, "both"):
-            is_ours = was_added or (not launch and SERVER_NAME in value)
-            if value not in wanted and is_ours:
+            if value not in wanted and was_added:
                 self._remove_last(part.keys, value)
             elif value in wanted and not (was_added and value in _list(Document(self._text), part.keys)):
                 self._append(part.keys, value)
@@ -151,10 +159,9 @@ class SetUp:
         """A group holds a matcher and its hooks. The user may have put others beside ours."""
         keys, wanted = ("hooks", part.event), launch and launch.hook(part)
         groups = _list(Document(self._text), keys) if launch or SERVER_NAME in self._text else []
-        ours = re.compile(rf"{SERVER_NAME}.*\W(?:hook|tool)\W+(?:args\W+)?{part.action}\b")
         for index, group in reversed(list(enumerate(groups))):
             hooks = _list(Document(self._text), (*keys, index, "hooks"))
-            for hook in (hook for hook in hooks if ours.search(json.dumps(hook))):
+            for hook in (hook for hook in hooks if _is_ours(hook, part.action)):
                 if wanted and {**group, "hooks": [hook]} == wanted:
                     wanted = None
                 elif len(hooks) > 1:
@@ -199,8 +206,19 @@ def _without_spaces(source: str) -> str:
     return "".join(source.split())
 
 
-def _entry(server: Entry, launch: Launch) -> dict[str, object]:
-    return {"command": launch.command[0], "args": launch.command[1:], **server.extras}
+def _entry(server: Entry, launch: Launch, current: dict[str, object]) -> dict[str, object]:
+    """An extra that the user has changed stays so."""
+    extras = {key: current.get(key, value) for key, value in server.extras.items()}
+    return {"command": launch.command[0], "args": launch.command[1:], **extras}
+
+
+def _is_ours(hook: object, action: str) -> bool:
+    if not isinstance(hook, dict):
+        return False
+    if hook.get("type") == "mcp_tool":
+        return (hook.get("server"), hook.get("tool")) == (SERVER_NAME, action)
+    words = " ".join(map(str, [hook.get("command"), *(hook.get("args") or ())]))
+    return bool(re.search(rf"{SERVER_NAME}(?:_tools|\.exe)?['\"]? hook {action}$", words))
 
 
 def _script(server: Script, launch: Launch) -> str:

@@ -130,6 +130,8 @@ class Document:
                 is_object = isinstance(json.loads(self._plain), dict)
             except json.JSONDecodeError as error:
                 raise invalid(f"is not valid JSON, at line {error.lineno}: {error.msg}.") from None
+            except RecursionError:
+                raise invalid("is nested too deeply.") from None
             if not is_object:
                 raise invalid("does not hold a JSON object.")
             start = self._past_gap(0)

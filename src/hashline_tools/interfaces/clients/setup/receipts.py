@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -18,6 +19,7 @@ class Receipt(NamedTuple):
 
     earlier: dict[str, str]  # the source of each value, by its dotted keys; "" is the whole file
     directory: str = ""  # for a file that is made, the nearest one above it
+    flags: Sequence[str] = ()  # of the server, in case its entry is removed by other means
 
 
 def begin(path: str) -> Receipt:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import tomli
@@ -22,9 +23,10 @@ def with_values(text: str, table: str, name: str, values: Mapping[str, object]) 
     """The table's other keys stay."""
     newline = "\r\n" if "\r\n" in text else "\n"
     own = next((span for span in _sections(text, table, name) if span[2]), None)
-    kept = get(text[own[0] : own[1]], table, name) if own else {}
-    lines = [f"{_key(key)} = {_value(value)}" for key, value in {**kept, **values}.items()]
-    section = newline.join([f"[{table}.{name}]", *lines])
+    section = text[own[0] : own[1]] if own else f"[{table}.{name}]"
+    for key, value in values.items():
+        if get(section, table, name).get(key) != value:
+            section = _with_key(section, key, value, newline)
     if own:
         changed = text[: own[0]] + section + text[own[1] :]
     elif text.endswith("\n") or not text.lstrip("\ufeff"):
@@ -43,6 +45,17 @@ def without(text: str, table: str, name: str) -> str:
         else:
             changed = before + re.sub(r"\A(?:\r?\n){1,2}", "", after)
     return _checked(text, changed, table, name, None)
+
+
+def _with_key(section: str, key: str, value: object, newline: str) -> str:
+    line = f"{_key(key)} = {_value(value)}"
+    if start := re.search(rf"""^[ \t]*["']?{re.escape(key)}["']?[ \t]*=""", section, re.MULTILINE):
+        # A value may take several lines, and ends with the first at which it parses.
+        for end in re.compile(r"\r?\n|\Z").finditer(section, start.end()):
+            with suppress(tomli.TOMLDecodeError):
+                tomli.loads(section[start.start() : end.start()])
+                return section[: start.start()] + line + section[end.start() :]
+    return section + newline + line
 
 
 def _sections(text: str, table: str, name: str) -> list[tuple[int, int, bool]]:
