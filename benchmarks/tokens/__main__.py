@@ -78,8 +78,11 @@ def main() -> None:
     found, grep = [list(changes(*source, versions)) for source, versions in packages.items()], Counter[str]()
     with ProcessPoolExecutor() as pool:
         measured = list(pool.map(costs_of, [change for package in found for change in package], chunksize=20))
-    report(f"Changes of up to {COMMIT_LINES} lines", [costs for size, costs in measured if size <= COMMIT_LINES])
-    report("All changes", [costs for _, costs in measured])
+    # One such file can outweigh all the others, and a model would find another way.
+    fair = [each for each in measured if not any(cost["whole file quoted"] for cost in each[1].values())]
+    print(f"Left out: {len(measured) - len(fair)} files in which a hunk has no unique string near it.")
+    report(f"Changes of up to {COMMIT_LINES} lines", [costs for size, costs in fair if size <= COMMIT_LINES])
+    report("All changes", [costs for _, costs in fair])
     for package in found:
         searches(package, grep)
     print(

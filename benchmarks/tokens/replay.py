@@ -47,6 +47,7 @@ class Replay:
         for start, stop, lines in self.hunks:
             head, old = len(_joined(self._old[:start])) + shift, _joined(self._old[start:stop])
             quoted, wanted = stock.smallest_unique(text[:head], old, _joined(lines), text[head + len(old) :], unit)
+            cost["whole file quoted"] += len(quoted) == len(text) > 2 * stock.REACH
             call = {"file_path": self._path, "old_string": quoted, "new_string": wanted}
             _add(cost, "edit", call, stock.updated(self._path))
             text, shift = text.replace(quoted, wanted), shift + len(wanted) - len(quoted)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from hashline_tools.text.affixes import common_prefix, common_suffix
 
 WORDS, LINES = r"\w+|\W", r"[^\n]*\n"
-_REACH = 4000  # characters on each side that a string may grow into
+REACH = 4000  # characters on each side that a string may grow into
 
 
 def page(path: str, lines: Sequence[str], start: int, stop: int) -> str:
@@ -36,8 +36,8 @@ def smallest_unique(head: str, old: str, new: str, tail: str, unit: str) -> tupl
     text, start = head + old + tail, len(head) + len("".join(before[:same]))
     stop = len(head + old) - len("".join(before[len(before) - end :]))
     written = "".join(after[same : len(after) - end])
-    lefts = [start, *(start - size for size in _sizes(re.findall(unit, text[max(start - _REACH, 0) : start])[::-1]))]
-    rights = [stop, *(stop + size for size in _sizes(re.findall(unit, text[stop : stop + _REACH])))]
+    lefts = [start, *(start - size for size in _sizes(re.findall(unit, text[max(start - REACH, 0) : start])[::-1]))]
+    rights = [stop, *(stop + size for size in _sizes(re.findall(unit, text[stop : stop + REACH])))]
 
     def is_unique(left: int, right: int) -> bool:
         quoted = text[left:right]
