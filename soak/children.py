@@ -1,5 +1,6 @@
 """Work in forked processes, so that a hang, a crash or a changed limit stays there."""
 
+import ctypes
 import multiprocessing
 import resource
 import sys
@@ -12,6 +13,7 @@ from .trial import Trial
 
 Work = Callable[[Trial], object]
 
+_M_ARENA_MAX = -8
 _FORK = multiprocessing.get_context("fork")
 
 
@@ -39,6 +41,8 @@ def in_children(trial: Trial, *works: Work) -> None:
 def cap_memory(more: int) -> None:
     """Let this process, and any that it starts, grow by only `more` bytes. Only Linux enforces it."""
     if sys.platform == "linux":
+        # Or each thread reserves 64 MiB of addresses, which the cap would count as used.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         with open("/proc/self/statm") as usage:
             size = int(usage.read().split()[0]) * resource.getpagesize() + more
         resource.setrlimit(resource.RLIMIT_AS, (size, size))

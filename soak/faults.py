@@ -116,7 +116,9 @@ def _missing_rights(trial: Trial) -> None:
     for directory in trial.directory, root, state:
         directory.chmod(0o711 if directory == trial.directory else 0o777)
     # Loads the modules that an edit needs, which the user below may not be able to read.
-    (root / "first.txt").touch()
+    Session(root).edit(
+        "first.txt", [{"op": "create_file", "file_path": name, "lines": []} for name in ("first.txt", "2")]
+    )
     _append(Session(root), "first.txt")
     for name, (directory_mode, file_mode, expected) in cases.items():
         (file := root / name / "a.txt").parent.mkdir()

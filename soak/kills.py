@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from itertools import count, cycle, islice
@@ -82,6 +83,8 @@ def _one_call_takes(root: Path, several: bool) -> float:
 def _call_until_stopped(session: Session, several: bool, progress: int) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        # Python drops an interrupt that arrives in a finalizer, such as that of a finished subprocess.
+        sys.unraisablehook = lambda lost: os._exit(int(lost.exc_type is not KeyboardInterrupt))
         for number in count():
             _call(session, number, several, progress)
     except KeyboardInterrupt:

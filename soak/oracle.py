@@ -45,6 +45,13 @@ class Version:
             self._rivals[key] = self.outside and _has_rival(self.previous, self, old, new, length)
         return self._rivals[key]
 
+    def passes_off(self, line_id: int) -> bool:
+        """Whether this change could as well have put a twin where it put that line, as when equal lines are swapped."""
+        if not self.previous or (new := self.place.get(line_id)) is None:
+            return False
+        twins = self.previous.with_text.get(self.lines[new].text, [])
+        return any(self.previous.lines[old].id != line_id and self.could_be(old, new) for old in twins)
+
 
 def _has_rival(before: Version, after: Version, old: int, new: int, length: int) -> bool:
     """Tries the truth with one stretch of equal lines around `old` and `new` paired up instead."""
@@ -167,7 +174,8 @@ class History:
             assert version.previous
             new = version.place[line_id]
             equal = version.previous.with_text.get(version.lines[new].text, [])
-            if not any(version.could_be(old, new, length) for old in equal):
+            is_hidden = length == 1 and any(later.passes_off(line_id) for later in self.now.since(version))
+            if not is_hidden and not any(version.could_be(old, new, length) for old in equal):
                 return Verdict.WRONG
         return Verdict.AMBIGUOUS if unseen else Verdict.RIGHT
 
