@@ -146,7 +146,7 @@ def _outcome(sessions: Sessions, ask: Ask, cancel: Cancel, call: Message) -> Mes
 
 def _by_real_path(encodings: object) -> dict[str, str]:
     if not isinstance(encodings, dict) or not all(map(os.path.isabs, encodings)):
-        raise invalid("encodings must map absolute directories to encodings, as in {/work/old: gbk}.")
+        raise invalid("encodings must map absolute directories to encodings, as in {/srv/old: gbk}.")
     for name in encodings.values():
         from_row({"encoding": name})
     return {os.path.normcase(os.path.realpath(directory)): name for directory, name in encodings.items()}
