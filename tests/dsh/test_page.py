@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +15,8 @@ from ..support.dsh import plugin
 from .helpers import Web, anchors, edit, replace
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on PATH")
+IS_REQUIRED = os.environ.get("CI") and sys.platform == "linux"
+pytestmark = pytest.mark.skipif(not CHROMIUM and not IS_REQUIRED, reason="needs chromium on PATH")
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
 CLIENT = "def fetch(url):\n    response = get(url, timeout=5)\n    return response.json()\n"
 MAIN = "from client import fetch\n\nprint(fetch(URL))\n"

@@ -65,7 +65,7 @@ class Permissions(NamedTuple):
         yield from ((self.settings.user(), top) for top in (os.path.dirname(self.settings.user()), directory))
         for project in _projects(directory):
             for name in filter(None, [self.settings.project, self.local]):
-                yield os.path.join(project, name), project
+                yield os.path.join(project, *name.split("/")), project
 
 
 def editing_denied(call: Call, path: str, command: str | None) -> Ban:
