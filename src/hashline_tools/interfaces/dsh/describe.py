@@ -100,8 +100,8 @@ def _diffs(result: EditResult) -> Iterator[Message]:
 
 
 def _whole(text: Text) -> str:
-    ending = b"\n" * bool(text.count and not text.form.absent_ending)
-    return (b"\n".join(text.utf8(0, text.count)) + ending).decode(errors="replace")
+    whole = text.plain().decode(errors="replace")
+    return whole.removesuffix("\n") if text.form.absent_ending else whole
 
 
 def _side(hunk: diff.Hunk, sign: str) -> str:

@@ -33,10 +33,11 @@ def writing(path: str, change: FileChange) -> Message:
         content = _start_of(change.after)
         value = {"path": key, "operation": "create", "before": None, "after": content}
         return _stand_in("write", {"file_path": path, "content": content}, value, {}, True)
-    old, new = _start_of(change.before), ""
     if change.after:
         hunks = list(diff.hunks(change.lines, CHARACTERS)) if change.placed else []
         old, new = ("".join(line for hunk in hunks for line in hunk.side(sign))[:CHARACTERS] for sign in "-+")
+    else:
+        old, new = _start_of(change.before), ""
     ours = {"changed": True, "files": [], "warnings": [], "diffs": []}
     arguments = {"file_path": path, "old_string": old, "new_string": new}
     return _stand_in("edit", arguments, {"path": key, "before": old, "after": new}, ours, True)
