@@ -18,6 +18,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.changes", description=description)
     parser.add_argument("--development", action="store_true", help="the packages that the rules were tuned on")
     parser.add_argument("--only", choices=["hunks", "twins"])
+    parser.add_argument("--stored", action="store_true", help="follow lines from digests, as the command does")
     parser.add_argument("--verbose", action="store_true", help="print each refusal, warning and line carried off")
     options = parser.parse_args()
     packages = DEVELOPMENT if options.development else HELD_OUT
@@ -37,7 +38,7 @@ def main() -> int:
         print(f"Refused as stale: {count['refused as stale']}. Files not exact: {count['not exact']}.")
     if options.only != "hunks":
         for change in found:
-            count.update(twins.measure(change, options.verbose))
+            count.update(twins.measure(change, options.verbose, options.stored))
         rows = [
             [
                 kind,

@@ -11,8 +11,8 @@ from hashline_tools.syntax.languages import language_of
 from ..syntax_quality import fetch, skipped
 from ..syntax_quality.packages import MAX_BYTES, SKIPPED_FOLDERS
 
-# The content checks and the rule on blocks were tuned on the first set, and never on the second.
-DEVELOPMENT = {
+# The content checks were tuned on the first set, the rule on blocks on the first two, and nothing on the third.
+FIRST = {
     ("pip", "psutil"): "5.9.0 5.9.5 6.0.0 7.0.0",
     ("pip", "pydantic"): "2.8.0 2.9.0 2.10.0",
     ("pip", "sphinx"): "7.0.0 8.1.3",
@@ -22,7 +22,7 @@ DEVELOPMENT = {
     ("pip", "django"): "4.2 5.0 5.1",
     ("npm", "ra-ui-materialui"): "4.16.0 5.4.0",
 }
-HELD_OUT = {
+SECOND = {
     ("pip", "sqlalchemy"): "2.0.0 2.0.36",
     ("pip", "networkx"): "3.0 3.4.2",
     ("pip", "psycopg2"): "2.9.5 2.9.10",
@@ -32,6 +32,20 @@ HELD_OUT = {
     ("npm", "@temporalio/core-bridge"): "1.9.0 1.11.0",
     ("npm", "preact"): "10.15.0 10.25.0",
     ("npm", "ra-core"): "4.16.0 5.4.0",
+}
+DEVELOPMENT = FIRST | SECOND
+HELD_OUT = {
+    ("pip", "celery"): "5.2.7 5.4.0",
+    ("pip", "sympy"): "1.12 1.13.3",
+    ("pip", "pylint"): "2.17.0 3.3.1",
+    ("pip", "ansible-core"): "2.15.0 2.17.0",
+    ("pip", "moto"): "4.2.0 5.0.0",
+    ("pip", "tox"): "4.0.0 4.23.0",
+    ("pip", "orjson"): "3.9.0 3.10.7",
+    ("npm", "eslint"): "8.40.0 9.10.0",
+    ("npm", "mobx"): "6.6.0 6.13.0",
+    ("npm", "react-native-screens"): "3.20.0 3.34.0",
+    ("npm", "webpack"): "5.80.0 5.95.0",
 }
 _OTHER_FILES = (".ini", ".cfg", ".rst", "Makefile")
 

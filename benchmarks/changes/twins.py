@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from hashline_tools.ledger.align import align
+from hashline_tools.ledger.sketch import sketch_of, stand_in
 from hashline_tools.ledger.survivors import surviving
 from hashline_tools.syntax.languages import Unparsable, language_of
 from hashline_tools.syntax.outline import definitions
@@ -18,7 +19,8 @@ from .releases import FileChange
 Homes = list[tuple[str, ...]]
 
 
-def measure(change: FileChange, verbose: bool) -> Counter[str]:
+def measure(change: FileChange, verbose: bool, stored: bool = False) -> Counter[str]:
+    """`stored`: as the command does, which has only a sketch of the old version."""
     language = language_of(change.path, b"")
     is_config = language.is_data if language else change.path.endswith((".ini", ".cfg"))
     if not is_config and not (language and language.is_code and language.outlines):
@@ -30,9 +32,10 @@ def measure(change: FileChange, verbose: bool) -> Counter[str]:
     old, new = text_of(change.before), text_of(change.after)
     lines, still_there = old.contents(0, old.count), {home[:depth] for home in after for depth in range(len(home) + 1)}
     markers = (*(language.line_comments if language else (b"#", b";")), b"/*", b"*")
+    known = stand_in(sketch_of(old, []), new) if stored else old
     with_rule, without = (
         {(was + step, now + step) for was, now, length in runs for step in range(length)}
-        for runs in (surviving(old, new, is_config), align(lines, new.contents(0, new.count)))
+        for runs in (surviving(known, new, is_config), align(lines, new.contents(0, new.count)))
     )
 
     def is_carried_off(was: int, now: int) -> bool:
@@ -70,7 +73,12 @@ def _homes(path: str, data: bytes, is_config: bool) -> Homes:
         for at, line in enumerate(lines):
             homes[at] = (line.decode(),) if re.fullmatch(rb"\[.*\]", line) else homes[at - 1]
         return homes
-    for name, depth, first, last, label, _ in definitions(language, data) if language.outlines else ():
+    found = definitions(language, data) if language.outlines else []
+    if language.name == "C" and any(
+        each.depth and each.whole_lines and lines[each.label][:7] == b"static " for each in found
+    ):
+        raise Unparsable("macros have made one function hold the next")
+    for name, depth, first, last, label, _ in found:
         # A list item's number, and a key with one line, name no section.
         if not is_config or (depth < 2 and last > label and not re.search(r"(?:^|\.)\d+(?:\.|$)", name)):
             homes[label : last + 1] = [(*homes[first][:depth], name)] * (last + 1 - label)

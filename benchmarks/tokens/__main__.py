@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hashline_tools import Config, Session
 
-from ..changes.releases import DEVELOPMENT, HELD_OUT, FileChange, changes
+from ..changes.releases import FIRST, SECOND, FileChange, changes
 from ..jobs.replay import tokens
 from ..tables import table
 from . import __doc__ as description
@@ -74,7 +74,7 @@ def searches(package: Sequence[FileChange], cost: Counter[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.tokens", description=description)
     parser.add_argument("--development", action="store_true", help="the packages that the replies were tuned on")
-    packages = DEVELOPMENT if parser.parse_args().development else HELD_OUT
+    packages = FIRST if parser.parse_args().development else SECOND
     found, grep = [list(changes(*source, versions)) for source, versions in packages.items()], Counter[str]()
     with ProcessPoolExecutor() as pool:
         measured = list(pool.map(costs_of, [change for package in found for change in package], chunksize=20))

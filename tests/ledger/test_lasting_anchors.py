@@ -223,25 +223,45 @@ def test_an_insert_made_by_retyping_a_neighbour_still_grows_the_edge(open_with):
     assert "tail()" in file.refuses("HASHLINE_STALE_ANCHOR", op("move", anchors[1], end=anchors[2]))
 
 
-def test_a_line_is_not_followed_into_another_test_whose_head_was_rewritten_too(open_with):
-    file = open_with("it('adds', () => {\n  only();\n});\n", "m.js", recover=True)
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "it('adds', () => {\n  only\n});\n",
+            "it('adds', async () => {\n  b\n});\nit('new', async () => {\n  only\n});\n",
+        ),
+        ("def inner():\n    only\n", "def helper():\n    only\nif x:\n    def inner():\n        helper()\n"),
+        ("interface A {\n  only\n}\n", "interface Base {\n  only\n}\ntype A =\n  | Base;\n"),
+        ("const f = (a) => {\n  only\n};\n", "const f = <T = U>(a) => {\n  b\n};\ntype R = {\n  only\n};\n"),
+        ("def a():  # '''\n    only\n", "def a(b):  # '''\n    b\ndef c():  # '''\n    only\n"),
+    ],
+)
+def test_a_line_is_not_followed_out_of_a_block_whose_head_was_rewritten(open_with, stored, before, after):
+    file = open_with(before, "m.ts", recover=True)
+    file.stored() if stored else None
     at = file.anchors()
-    file.write("it('adds', async () => {\n  other();\n});\nit('is new', async () => {\n  only();\n});\n")
-    file.refuses(STALE, replace(at[2], "  x();"))
-
-
-def test_a_line_is_not_followed_into_a_helper_while_its_own_function_lives_on_further_in(open_with):
-    file = open_with("def inner():\n    only()\n", "m.py", recover=True)
-    at = file.anchors()
-    file.write("def helper():\n    only()\nif x:\n    def inner():\n        helper()\n")
-    file.refuses(STALE, replace(at[2], "    x()"))
-
-
-def test_a_member_is_not_followed_into_another_type(open_with):
-    file = open_with("interface A {\n  only: 1;\n}\n", "m.ts", recover=True)
-    at = file.anchors()
-    file.write("interface Base {\n  only: 1;\n}\ntype A =\n  | Base;\n")
+    file.write(after)
     file.refuses(STALE, replace(at[2], "x"))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("class A:\n  def f():\n    only\n", 'class A:\n  q = """\nselect\n"""\n  def f():\n    only\n'),
+        ('class A:\n  q = """\nselect\n""" + b\n  def f():\n    only\n', "class A:\n  def f():\n    only\n"),
+        ("pub trait T {\n  only\n}\n", "pub(crate) trait T {\n  only\n}\n"),
+        ("fn f(\n) -> A {\n  only\n}\n", "fn f(\n) -> A<\n  B,\n> {\n  only\n}\n"),
+    ],
+)
+def test_a_line_that_stays_in_its_block_is_followed(open_with, stored, before, after):
+    file = open_with(before, "m.rs", recover=True)
+    file.stored() if stored else None
+    (anchor,) = [anchor for anchor, text in rows(file.read().text) if "only" in text]
+    file.write(after)
+    file.applies(op("replace_text", anchor, old_text="only", new_text="x"))
+    assert file.data().decode() == after.replace("only", "x")
 
 
 def test_a_refusal_says_where_the_change_was_and_whose(open_with):

@@ -2,6 +2,7 @@
 
 A line's ancestors are the less-indented lines above that enclose it, and in a config file its `[header]`.
 Of the lines that survive, it must have the same ancestors before and after. Only those above its run can differ.
+A line inside triple quotes is no ancestor, whatever its column.
 A head that was rewritten counts as surviving by its name, so a new signature does not hide which function it is.
 """
 
@@ -18,32 +19,41 @@ from ..text.splice import Run
 
 HEADER = rb"\[[^\n]*\][ \t]*(?:[#;][^\n]*)?$"
 # What a line such as `def f(`, `public int f(`, `func (r R) f(` or `const f = async (` defines, or `it("f", `.
-NAME = (
+_NAME = (
     rb"[ \t]*+(?!(?:(?:el)?if|else|for|while|switch|catch|return|with|await|new)\b)"
     rb"(?:func \([^()\n]*+\) |[\w \t<>,.:*&~@?\[\]]{0,200}?)"
     rb"(?<![\w.@])(\w++)(?:<[^(\n]*>)?(?: ?[:=] ?(?:async )?(?:function)?)? ?\("
     rb"(?:['\"`]([^\n]*)['\"`],[^'\"`\n]*\{\s*$)?"
 )
-TYPE_NAME = rb"[\w \t]{0,60}?\b(?:class|interface|type|struct|enum|trait) (\w++)"
+# The same for `class A`, `pub(crate) fn f` or `export const f =`.
+_DECLARED_NAME = (
+    rb"[ \t]*+(?:pub\(\w+\) )?(?:\w++ ){0,6}?"
+    rb"(?:class|interface|type|struct|enum|trait|fn|function|const(?= \w+ =)) (\w++)"
+)
 COMMENT_STARTS = b"#/*;"
 # These go on with the statement above in their own column, as `) -> None:` does with `def f(`.
-CONTINUATIONS = b")]{}"
+CONTINUATIONS = b")]>{}"
 LIST_ITEM = b"-"
+TRIPLE_QUOTE = rb"\"\"\"|'''"
+# A line up to a quote that opens a string: one that is in no comment and no other string.
+_CODE = rb"""(?:[^"'#]|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')*+"""
 
 _HEADER_DEPTH = -1
 _HEAD_BYTES = 512
+_IN_STRING = 2 * 8 * _HEAD_BYTES  # deeper than any indentation, so such a line heads nothing
 _PAGE_LINES = 32
 
 Open = list[tuple[int, int]]  # the depth and line of each open block's head, outermost first
 
 
 class Nesting:
-    def __init__(self, text: Text, is_config: bool) -> None:
+    def __init__(self, text: Text, is_config: bool, minds_strings: bool = False) -> None:
         self._text = text
         self._continuations = CONTINUATIONS + LIST_ITEM * is_config
         mark = text.form.newline + b"["
         has_headers = is_config and any(block[:1] == b"[" or stringzilla.contains(block, mark) for block in text.blocks)
         self._headers = _headers(text) if has_headers else []
+        self._strings = _long_strings(text) if minds_strings else []
         self._depths: dict[int, list[int | None]] = {}  # by page
 
     def depth(self, line: int) -> int | None:
@@ -52,15 +62,13 @@ class Nesting:
         return (self._depths.get(page) or self._measure(page))[index]
 
     def name(self, line: int) -> bytes | None:
-        head = self._text.raw(line, line + 1)[0][:_HEAD_BYTES]
-        found = re.match(TYPE_NAME, head) or re.match(NAME, head)
-        return found[found.lastindex or 0] if found else None
+        return name_in(self._text.raw(line, line + 1)[0])
 
     def open_above(self, lines: Iterable[int]) -> Iterator[Open]:
         """For each of the sorted `lines`. No line of the file is visited twice."""
         heads, done = Open(), 0
         for line in lines:
-            found, limit = Open(), 2 * 8 * _HEAD_BYTES
+            found, limit = Open(), _IN_STRING
             for above in range(line - 1, done - 1, -1):
                 if (depth := self.depth(above)) is not None and depth < limit and not self._only_closes(above, depth):
                     found.append((limit := depth, above))
@@ -113,15 +121,30 @@ class Nesting:
         ]
         for line in self._headers[bisect_left(self._headers, start) : bisect_left(self._headers, stop)]:
             depths[line - start] = _HEADER_DEPTH
+        strings = self._strings
+        for first, last in strings[bisect_left(strings, start, key=itemgetter(1)) : bisect_left(strings, (stop,))]:
+            for line in range(max(first + 1, start), min(last + 1, stop)):
+                depths[line - start] = _IN_STRING
         return depths
 
     def _only_closes(self, line: int, depth: int) -> bool:
         """Such a line heads nothing itself, unlike `} else {` or a list's item."""
-        return depth > 0 and depth % 2 == 1 and self._text.raw(line, line + 1)[0][:_HEAD_BYTES].lstrip()[0] in b")]{"
+        return depth > 0 and depth % 2 == 1 and self._text.raw(line, line + 1)[0][:_HEAD_BYTES].lstrip()[0] in b")]>{"
 
     def _opens(self, line: int, depth: int) -> bool:
         below = (self.depth(at) for at in range(line + 1, self._text.count))
         return next((each for each in below if each is not None), depth) > depth
+
+
+def name_in(line: bytes) -> bytes | None:
+    """What the line defines, if it looks like a definition."""
+    found = _naming().match(line, 0, _HEAD_BYTES)
+    return found[found.lastindex or 0] if found else None
+
+
+@cache
+def _naming() -> re.Pattern[bytes]:
+    return re.compile(_DECLARED_NAME + b"|" + _NAME)
 
 
 def _headers(text: Text) -> list[int]:
@@ -133,10 +156,37 @@ def _headers(text: Text) -> list[int]:
     ]
 
 
+def _long_strings(text: Text) -> list[tuple[int, int]]:
+    """The first and last line of each string in triple quotes, whose text may stand in any column."""
+    data, found, line, counted, done = text.joined(0, text.count), [], 0, 0, 0
+    opening = re.compile(TRIPLE_QUOTE)
+    while quote := opening.search(data, done):
+        start = max(data.rfind(b"\n", done, quote.start()) + 1, done)
+        if not re.compile(_CODE).fullmatch(data, start, quote.start()):
+            done = data.find(b"\n", quote.start())
+            continue
+        if (done := data.find(quote[0], quote.end()) + 3) < 3:
+            break
+        first = line + data.count(b"\n", counted, start)
+        line, counted = first + data.count(b"\n", start, done), done
+        if line > first:
+            found.append((first, line))
+    return found
+
+
 def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bool) -> list[Run]:
     """`runs` without the lines that have changed blocks."""
     runs = [run for run in runs if run[2] > 0]
-    by_old, before, after = sorted(runs), Nesting(old, is_config), Nesting(new, is_config)
+    # Finding the strings takes a pass over both versions, which most changes can do without.
+    if not any(_strays(runs, Nesting(old, is_config), Nesting(new, is_config))):
+        return runs
+    cuts = _strays(runs, Nesting(old, is_config, minds_strings=True), Nesting(new, is_config, minds_strings=True))
+    return [(was + cut, now + cut, size - cut) for (was, now, size), cut in zip(runs, cuts, strict=True) if cut < size]
+
+
+def _strays(runs: Sequence[Run], before: Nesting, after: Nesting) -> Iterator[int]:
+    """For each run, how many of its first lines have changed blocks."""
+    by_old = sorted(runs)
     olds, news = list(map(itemgetter(0), by_old)), list(map(itemgetter(1), runs))
     rewritten: list[set[bytes]] = []  # worked out only if needed
 
@@ -158,12 +208,9 @@ def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bo
         _, first, length = runs[bisect_right(news, line) - 1]
         return line if first <= line < first + length else by_name(after, line)
 
-    open_before, kept = dict(zip(olds, before.open_above(olds), strict=True)), []
+    open_before = dict(zip(olds, before.open_above(olds), strict=True))
     for (old_line, new_line, length), heads in zip(runs, after.open_above(news), strict=True):
         was = {(depth, old_head(line)) for depth, line in open_before[old_line]}
         now = {(depth, new_head(line)) for depth, line in heads}
         differing = [depth for depth, who in was ^ now if who is not None]
-        cut = after.inside(new_line, length, min(differing)) if differing else 0
-        if cut < length:
-            kept.append((old_line + cut, new_line + cut, length - cut))
-    return kept
+        yield after.inside(new_line, length, min(differing)) if differing else 0

@@ -1,21 +1,28 @@
 """Enough of a file to follow its lines through an outside change, and nothing that can be read back.
 
-For each line: a digest, a digest of the name that it may define, its indentation, and its first character if that
-bears on nesting. It is made a block at a time, and an edit leaves most blocks as they were.
+For each line: a digest, and what bears on nesting. That is its indentation, its first character if special, its triple
+quotes, and a digest of the name that it defines. It is made a block at a time, and an edit leaves most as they were.
 """
 
 import re
 from collections.abc import Mapping
 from functools import cache
 
-from xxhash import xxh3_64_digest, xxh32_digest
+from xxhash import xxh3_64_digest
 
 from ..text.lines import Text, text_from
-from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM
+from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, TRIPLE_QUOTE, name_in
 
-# A block's digest, then those of its lines and of their names, and how each line starts.
-BlockSketch = tuple[bytes, bytes, bytes, bytes]
+# A block's digest, those of its lines, how each line starts, the quotes and # of each, and the names' digests by line.
+BlockSketch = tuple[bytes, bytes, bytes, bytes, dict[int, bytes]]
 Sketch = list[BlockSketch]
+
+# A line that can head a block: the next one with code is further in, or in the next block.
+_HEAD = rb"\n(?=([ \t]*+)([^\n%s][^\n]*+)(?:\n[ \t]*+(?:[%s][^\n]*+)?(?=\n))*+\n(?:\1[ \t%s]|\Z))" % (
+    re.escape(COMMENT_STARTS),
+    re.escape(COMMENT_STARTS),
+    re.escape(CONTINUATIONS.replace(b"}", b"") + LIST_ITEM),
+)
 
 
 def sketch_of(text: Text, earlier: Sketch) -> Sketch:
@@ -31,15 +38,17 @@ def stand_in(sketch: Sketch, new: Text) -> Text:
     """The old version, with a line that nests alike in place of each one that `new` no longer has."""
     contents = new.contents(0, new.count)
     known = dict(zip(map(xxh3_64_digest, contents), contents, strict=True))
-    names = {xxh32_digest(name): name for name in set(_names(new.joined(0, new.count))) if name}
+    names = {xxh3_64_digest(name): name for name in _names(new.joined(0, new.count)).values()}
     lines = []
-    for _, digests, name_digests, starts in sketch:
-        for at, start in enumerate(starts.split(b"\n")[1:-1]):
+    for _, digests, starts, quotes, name_digests in sketch:
+        for at, (start, quote) in enumerate(zip(starts.split(b"\n")[1:-1], quotes.split(b"\n"), strict=False)):
             if (line := known.get(digest := digests[8 * at : 8 * at + 8])) is None:
-                name = names.get(name_digests[4 * at : 4 * at + 4])
-                line = (
-                    start + (b" %s(" % name if name else b"") + digest.hex().encode() + b"]" if start.strip() else start
-                )
+                name, mark = names.get(name_digests.get(at, b"")), digest.hex().encode()
+                if name and not quote.strip(b"#"):
+                    rest = b' it("%s", %s{' % (name, mark)  # the one form that can hold any name
+                else:
+                    rest = (b" %s(" % name if name else b"") + mark + quote + b"]"
+                line = start + rest if start.strip() else start
             lines.append(line + b"\r")
     return text_from(lines, new.form._replace(newline=b"\n", absent_ending=b""))
 
@@ -48,14 +57,19 @@ def _sketched(digest: bytes, data: bytes) -> BlockSketch:
     # The first pattern leaves `[` to mean a header, and the second keeps how each line starts.
     marked = re.sub(rb"(?m)\n(?=\[)(?!%s)\[" % HEADER, b"\nx", b"\n" + data)
     starts = b"".join(re.findall(rb"\n[ \t]*+[^\n]?", marked)).translate(_masking())
+    quotes = b"".join(re.findall(rb"\n|#|" + TRIPLE_QUOTE, data))
     lines = b"".join(map(xxh3_64_digest, data.split(b"\n")[:-1]))
-    return digest, lines, b"".join(map(xxh32_digest, _names(data))), starts
+    return digest, lines, starts, quotes, {at: xxh3_64_digest(name) for at, name in _names(data).items()}
 
 
-def _names(data: bytes) -> list[bytes]:
-    """For each line, the word before its first parenthesis, if any: `blocks.NAME`, roughly, and far faster."""
-    lines = re.sub(rb"func \([^()\n]*+\) ", b"", data).split(b"\n")[:-1]
-    return [line[:at].rstrip(b" =:").rpartition(b" ")[2] if (at := line.find(40)) > 0 else b"" for line in lines]
+def _names(data: bytes) -> dict[int, bytes]:
+    """By line. Only the name of a head matters, and most lines head nothing."""
+    names, line, counted = {}, 0, 0
+    for head in re.finditer(_HEAD, b"\n" + data):
+        if name := name_in(head[2]):
+            line, counted = line + data.count(b"\n", counted, head.start()), head.start()
+            names[line] = name
+    return names
 
 
 @cache
