@@ -1,6 +1,6 @@
 """What other programs do to a file. Each change returns the new lines, with their true identities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -88,12 +88,13 @@ def _space_out(text: str) -> list[str]:
     return [text, ""] if text.endswith((":", "}", "]")) else [text]
 
 
-def reformat(random: Random, lines: Lines) -> Lines:
-    """One of a formatter's rules, applied to the whole file."""
+def reformat(random: Random, lines: Lines, only: Container[int] | None = None) -> Lines:
+    """One of a formatter's rules, applied to the whole file or to the lines with these ids."""
     rule = random.choice((_requote, _reindent, _wrap, _drop_blank, _space_out))
     result = []
     for line in lines:
-        result += [line if text == line.text else fresh([text])[0] for text in rule(line.text)]
+        texts = rule(line.text) if only is None or line.id in only else [line.text]
+        result += [line if text == line.text else fresh([text])[0] for text in texts]
     return result or lines
 
 

@@ -71,6 +71,7 @@ class Episode:
         self.history = History(changes.fresh(texts))
         self.past = [self.lines]
         self.pages: list[list[Held]] = []
+        self.typed: set[int] = set()  # the ids of the lines that its own edits wrote
         self._mark = ""  # the text of the last edit
 
     @property
@@ -91,7 +92,10 @@ class Episode:
 
     def _change_outside(self) -> None:
         lines = self.lines
-        for _ in range(self.random.choice((1, 1, 2, 3))):
+        if is_tidying := bool(self.typed) and self.random.random() < 0.2:
+            lines = changes.reformat(self.random, lines, self.typed)
+            self.counts["formatter passes over own lines alone"] += lines != self.lines
+        for _ in range(0 if is_tidying else self.random.choice((1, 1, 2, 3))):
             reverting = self.random.random() < 0.1
             lines = (
                 self.random.choice(self.past) if reverting else self.random.choice(changes.OUTSIDE)(self.random, lines)
@@ -129,6 +133,7 @@ class Episode:
     def _written(self, lines: Lines, reply: str, moved: frozenset[int] = frozenset()) -> None:
         self.counts["edits written to disk"] += 1
         self.trial.require(self.path.read_bytes() == self._bytes(lines), "an edit wrote other bytes", self.seed)
+        self.typed |= {line.id for line in lines} - self.history.now.place.keys()
         self.history.advance(lines, outside=False, moved=moved)
         self.pages.append(self._rows(reply))
 

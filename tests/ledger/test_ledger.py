@@ -195,9 +195,8 @@ def test_a_raw_read_observes_the_file(open_with):
 
 @either_mode
 def test_a_formatter_costs_at_most_one_refusal(open_with, recover):
-    file = open_with("x=1\n\n\ny = 2\n", recover=recover)
+    file = open_with("x=2\n\n\ny = 2\n", recover=recover)
     at = file.anchors()
-    file.applies(replace(at[1], "x=2"))
     file.write("x = 2\n\n\ny = 2\n")
     if not recover:
         file.refuses(VERSION, replace(at[4], "y = 3"))

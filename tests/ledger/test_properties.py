@@ -178,12 +178,9 @@ class Trial:
         found = self.call("grep", pattern=rf"\b({word})$", path=name, limit=200)
         self.learn(found, name, True)
         assert not self.call("edit", edits=[{"op": "replace_hits", "id": found.value.id, "new_text": "h$1"}]).is_error
-        hit = [line.content.strip() == word for line in file.lines]
-        new = [
-            Line(line.content.replace(word, "h" + word), "") if is_hit else line
-            for line, is_hit in zip(file.lines, hit, strict=True)
-        ]
-        file.become([(line, old.ending) for line, old in zip(new, file.lines, strict=True)], self.clock)
+        for line in file.lines:
+            if line.content.strip() == word:
+                line.content, line.written = line.content.replace(word, "h" + word), self.clock
         assert file.path.read_bytes() == file.data()
 
     def away_and_back(self, name):
@@ -289,7 +286,8 @@ class Trial:
             old = file.lines[start:stop]
             assert old and not any(line.unseen for line in old), "an unseen change was overwritten"
             date = max(file.dates[pos], file.dates[op.get("end", pos)])
-            assert kind != "replace" or all(line.written <= date for line in old), "a newer line was discarded unseen"
+            is_kept = kind != "replace" or (len(old) == 1 and not op["lines"])
+            assert is_kept or all(line.written <= date for line in old), "a newer line was discarded unseen"
             shift = " " * op.get("indent", 0)
             texts = [
                 shift + (line.content if kind == "copy" else patched.get(at, line.content))

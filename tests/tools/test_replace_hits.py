@@ -220,3 +220,34 @@ def test_a_structural_rewrite_keeps_what_stands_around_it(open_with, name, befor
     file = open_with(before, name)
     file.applies(hits(file.grep(pattern, structural=True), new_text))
     assert file.data().decode() == after
+
+
+def renamed(open_with):
+    file = open_with("a\nold(1)\nb\nold(2)\nc\n")
+    at = file.anchors()
+    file.applies({"op": "replace_hits", "id": file.grep("old").value.id, "new_text": "new"})
+    return file, at
+
+
+def test_replaced_lines_keep_their_anchors(open_with):
+    file, at = renamed(open_with)
+    file.applies(op("append", at[2], lines="x"), op("replace_text", at[4], old_text="2", new_text="3"))
+    file.applies(op("move", at[2]))
+    assert file.data() == b"a\nx\nb\nnew(3)\nc\nnew(1)\n"
+
+
+@pytest.mark.parametrize("end", [None, 2, 3])
+def test_an_old_anchor_does_not_discard_a_replacement_unseen(open_with, end):
+    file, at = renamed(open_with)
+    refusal = file.refuses("HASHLINE_STALE_ANCHOR", op("replace", at[2], end=at.get(end), lines="old(5)"))
+    assert ":new(1)" in refusal
+    file.applies(confirm(refusal))
+    assert file.data().startswith(b"a\nold(5)\n")
+
+
+def test_undo_of_a_replacement_is_news_only_to_anchors_from_after_it(open_with):
+    file, at = renamed(open_with)
+    later = file.anchors(offset=4)
+    file.applies(op("undo"))
+    file.applies(op("replace", at[2], lines="x"))
+    assert ":old(2)" in file.refuses("HASHLINE_STALE_ANCHOR", op("replace", later[4], lines="y"))

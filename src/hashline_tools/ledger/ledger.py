@@ -6,7 +6,7 @@ for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whe
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -19,7 +19,8 @@ from .freshness import Event, Freshness
 from .identity import Identity
 from .issued import Issued
 from .own_edits import Arrival, OwnEdits
-from .unseen import Unseen
+from .tidying import REACH, Gap, gaps_between
+from .unseen import TIDIED, Unseen
 
 CALLS_KEPT = 1000
 
@@ -91,6 +92,27 @@ class Ledger:
         self.identity, self.is_read = after, False
         self.hold(text)
 
+    def own_places(self, runs: Sequence[Run], count: int) -> dict[Gap, tuple[int, int]]:
+        """The places that a change touched, each with `OwnEdits.latest`. Empty unless all are the session's own."""
+        identity, places = self.identity, {}
+        for gap in gaps_between(runs, identity.count, count):
+            around = max(gap.old[0] - REACH, 0), min(gap.old[1] + REACH, identity.count)
+            places[gap] = self.own.latest(identity, around)
+            if not places[gap][0] or self.unseen.touches(identity, around):
+                return {}
+        return places
+
+    def follow_tidying(self, text: Text, runs: Sequence[Run], places: Mapping[Gap, tuple[int, int]]) -> None:
+        """Take in a formatter's pass over `own_places`. Anchors last, but its lines are not discarded unseen."""
+        before, after = self.identity, self.identity.following(runs, text.count)
+        self.unseen.record(before, runs, after, TIDIED)
+        for gap, dates in places.items():
+            self.own.record_tidied(list(after.pieces(*gap.new)), *dates)
+        held = [call for call in self.applied if self.repeats(call, has_anchors=False)]
+        self.identity, self.has_changed_outside = after, True
+        self.hold(text)
+        self.applied |= {call: (self.applied[call][0], self.digest, *self.applied[call][2:]) for call in held}
+
     def hold(self, text: Text) -> None:
         self.text = None if isinstance(text, StreamedText) else text
         self.digest, self.size, self.encoding = text.digest, text.size, text.form.encoding
@@ -134,11 +156,9 @@ class Ledger:
         """When that call was applied, if the file still holds what it left and has not been read since; else 0."""
         date, digest, first, stop = self.applied.get(call, (0, b"", 0, 0))
         # A call that wrote no line left nothing to look for. Only its anchors can tell that it means the same lines.
-        if (first == stop and has_anchors) or digest == self.digest:
+        if not date or (first == stop and has_anchors) or digest == self.digest:
             return date
-        written = Marks()
-        written.set([(first, stop)], 1)
-        return date if next(self.identity.marked(written, 0, self.identity.count), None) else 0
+        return date * any(when == date for *_, when in self.identity.marked(self.own.written, 0, self.identity.count))
 
     def was_read(self) -> None:
         self.is_read, self.applied = True, {}

@@ -8,6 +8,8 @@ from ..text.intervals import Marks, Span, merged
 from ..text.splice import Run
 from .identity import Identity
 
+CHANGED, TIDIED = 1, 2
+
 
 class Unseen:
     def __init__(self) -> None:
@@ -20,8 +22,8 @@ class Unseen:
     def marks(self) -> tuple[Marks, ...]:
         return self.added, self.above_cut, self.below_cut, self.reordered
 
-    def record(self, before: Identity, runs: Sequence[Run], after: Identity) -> None:
-        self.added.set([(before.next_id, after.next_id)], 1)
+    def record(self, before: Identity, runs: Sequence[Run], after: Identity, kind: int = CHANGED) -> None:
+        self.added.set([(before.next_id, after.next_id)], kind)
         if not runs:
             return
         above, below, reordered = (bytearray(before.count) for _ in range(3))
@@ -36,7 +38,7 @@ class Unseen:
         for old, _, length in _crossing(runs):
             reordered[old : old + length] = b"\1" * length
         for marks, flags in (self.above_cut, above), (self.below_cut, below), (self.reordered, reordered):
-            marks.set(before.flagged(flags), 1)
+            marks.set(before.flagged(flags), kind)
 
     def clear(self, ids: Sequence[Span]) -> None:
         for marks in filter(None, self.marks):
@@ -45,9 +47,9 @@ class Unseen:
     def take(self, other: "Unseen", ids: Sequence[Span]) -> None:
         """Add what `other` holds for these lines."""
         for mine, theirs in zip(self.marks, other.marks, strict=True):
-            mine.set([stretch[:2] for span in ids for stretch in theirs.within(*span)], 1)
+            mine.set([stretch[:2] for span in ids for stretch in theirs.within(*span)], CHANGED)
 
-    def between(self, identity: Identity, start: int, stop: int) -> list[Span]:
+    def between(self, identity: Identity, start: int, stop: int, keeps_them: bool = False) -> list[Span]:
         """The lines that must be shown before `start..stop` can be edited as a range."""
         found = [
             *identity.marked(self.added, start, stop),
@@ -56,7 +58,10 @@ class Unseen:
             # A block that holds an end of the range moved with that end, not into the range.
             *identity.marked(self.reordered, *identity.inner(start, stop)),
         ]
-        return merged(stretch[:2] for stretch in found)
+        return merged((first, end) for first, end, kind in found if kind == CHANGED or not keeps_them)
+
+    def touches(self, identity: Identity, span: Span) -> bool:
+        return any(kind == CHANGED for marks in self.marks for *_, kind in identity.marked(marks, *span))
 
     def everywhere(self, identity: Identity) -> list[Span]:
         return merged(stretch[:2] for marks in self.marks for stretch in identity.marked(marks, 0, identity.count))

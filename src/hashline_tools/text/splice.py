@@ -15,7 +15,7 @@ class Splice(NamedTuple):
     start: int
     stop: int
     lines: Sequence[bytes]  # as Text.raw gives them
-    origin: int | None = None  # where the lines stood, if they are the same lines moved
+    origin: int | None = None  # where the lines stood, if they are the same lines, moved or patched in place
     author: Literal["typed", "patched", None] = None  # the caller wrote out these lines, or part of them
 
 

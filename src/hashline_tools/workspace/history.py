@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from ..errors import Code, HashlineError, invalid
 from ..ledger.freshness import Event
 from ..ledger.ledger import Trace
+from ..text.compose import with_endings
 from ..text.encoding import Encoding
 from ..text.lines import Form, Text
+from ..text.splice import Change, Splice, apply
 from ..text.undo import Packed, apply_packed, packed_inverse
 from . import memory
 from .host import Target
@@ -32,12 +34,20 @@ class _Reversal(NamedTuple):
     trace: Trace
 
 
+class _Way(NamedTuple):
+    """How a file's lines go back."""
+
+    untidying: Change | None  # first to what the call left, if a formatter has been at that
+    lines: Change
+    trace: Trace
+
+
 class Undo(NamedTuple):
     id: str
     summary: str  # of the call that it reverses
     named: list[str]  # the keys of all the files that the call named
     transaction: Transaction
-    traces: Mapping[str, Trace]  # by the key of each change's target
+    ways: Mapping[str, _Way]  # by the key of each change's target
 
 
 def can_keep(size: int) -> bool:
@@ -92,11 +102,9 @@ def last_undo(workspace: Workspace, asked: Target) -> Undo:
     summary, keys, reversals = record
     for key in keys:
         workspace.ledger(key)
-    changes, traces = [], {}
-    for reversal in map(_Reversal._make, reversals):
-        changes.append(change := _reversed(workspace, entry, reversal))
-        traces[change.target.key] = reversal.trace
-    return Undo(entry, summary, keys, Transaction(tuple(changes)), traces)
+    undone = [_reversed(workspace, entry, _Reversal._make(reversal)) for reversal in reversals]
+    ways = {change.target.key: way for change, way in undone}
+    return Undo(entry, summary, keys, Transaction(tuple(change for change, _ in undone)), ways)
 
 
 def commit_undo(workspace: Workspace, undo: Undo) -> None:
@@ -104,14 +112,17 @@ def commit_undo(workspace: Workspace, undo: Undo) -> None:
     for change in undo.transaction.changes:
         workspace.swap_ledgers(change.source.key, change.target.key)
         ledger = workspace.ledger(change.target.key)
-        ledger.commit_undo(change.lines, undo.traces[change.target.key])
+        untidying, lines, trace = undo.ways[change.target.key]
+        if untidying:
+            ledger.follow_tidying(untidying.after, untidying.runs(), {})
+        ledger.commit_undo(lines, trace)
         ledger.happened(Event.EDITED)
     for ledger in map(workspace.ledger, undo.named):
         ledger.history = [entry for entry in ledger.history if entry != undo.id]
     workspace.memory.remember(f"undo {undo.id}", None)
 
 
-def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> FileChange:
+def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[FileChange, _Way]:
     source = _target(workspace, *reversal.source)
     target = source if reversal.target == reversal.source else _target(workspace, *reversal.target)
     history = workspace.ledger(source.key).history
@@ -120,12 +131,16 @@ def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> FileChan
     advice = "Read it and edit it back." if entry == history[-1] else "Undo its later edits first."
     changed = HashlineError(Code.STALE_VERSION, f"{source.name} has changed since that edit. {advice}")
     file = _as_it_is(workspace, source, edited=bool(reversal.left and reversal.left[1] and reversal.lines))
-    if (file.contents and (file.contents.digest, file.text.count)) != reversal.left:
+    untidying = None
+    if (file.contents and (file.contents.digest, file.text.count)) != reversal.left and not (
+        untidying := reversal.left and _untidied(workspace, entry, file, reversal.left[0])
+    ):
         raise changed
+    left = untidying.after if untidying else file.text
     if target is not source and _as_it_is(workspace, target).contents:
         raise HashlineError(Code.STALE_VERSION, f"{target.name} exists again. Rename or delete it first.")
     form, now = Form(Encoding(*reversal.form[0]), *reversal.form[1:]), file.text.form.encoding
-    lines = apply_packed(file.text, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
+    lines = apply_packed(left, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
     after: Contents | None = lines.after if reversal.found else None
     if reversal.opaque:
         after = Opaque.of(*reversal.opaque)
@@ -135,7 +150,26 @@ def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> FileChan
         raise changed if file.contents else invalid(f"{target.name} was too large for undo to keep.")
     file.catch_up()
     placed = lines.placed if isinstance(after or file.contents, Text) else ()
-    return FileChange(target, file.contents, after, placed, source if target is not source else None)
+    change = FileChange(target, file.contents, after, placed, source if target is not source else None)
+    if not untidying:
+        return change, _Way(None, change.lines, reversal.trace)
+    from ..text.diff import between
+
+    whole = change._replace(placed=between(file.text, change.lines.after).placed)
+    return whole, _Way(untidying, change._replace(before=left).lines, reversal.trace)
+
+
+def _untidied(workspace: Workspace, entry: str, file: OpenFile, left: bytes) -> Change | None:
+    """A sketch gives only stand-ins for the old lines. That does if undo replaces them, as its last check will show."""
+    if file.contents is not file.text:
+        return None
+    file.catch_up()
+    old, new, way_back = workspace.memory.recall(f"tidied {entry} {file.target.key}") or (None, None, [])
+    if (old, new) != (left, file.text.digest):
+        return None
+    return apply(
+        file.text, [Splice(at, stop, with_endings(file.text, lines, at, stop)) for at, stop, lines in way_back]
+    )
 
 
 def _as_it_is(workspace: Workspace, target: Target, edited: bool = False) -> OpenFile:

@@ -5,10 +5,12 @@ A call holds the ledgers of its files and nothing else, so it delays only calls 
 
 import marshal
 import threading
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
+from functools import partial
 from typing import Any, Protocol
 
 from ..ledger.ledger import Ledger
+from ..ledger.tidying import substance_of
 from ..text.lines import Text
 
 CONTENT_BYTES = 64 << 20
@@ -65,13 +67,15 @@ class Memory:
         finally:
             self._let_go(ledgers)
 
-    def old_text(self, key: str, ledger: Ledger, new: Text) -> Text | None:
-        """The version that the ledger last took in, or a stand-in for it."""
-        if ledger.text or not self._store or not (saved := self._store.load("sketch", key)):
-            return ledger.text
+    def old_text(self, key: str, ledger: Ledger, new: Text) -> tuple[Text, Callable[[], bytes]] | None:
+        """The version that the ledger last took in, or a stand-in for it; and a way to that version's substance."""
+        if ledger.text:
+            return ledger.text, partial(substance_of, ledger.text)
+        if not (saved := self._store and self._store.load("sketch", key)) or saved[0] != _version(ledger):
+            return None
         from ..ledger.sketch import stand_in
 
-        return stand_in(saved[1], new) if saved[0] == _version(ledger) else None
+        return stand_in(saved[1], new), lambda: saved[2]
 
     def recall(self, name: str) -> Any:
         if (packed := self._records.get(name)) is None and self._store:
@@ -109,8 +113,9 @@ class Memory:
             if ledger.text and 0 < ledger.text.size <= most:
                 from ..ledger.sketch import sketch_of
 
-                _, earlier = store.load("sketch", key) or (None, [])
-                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text, earlier)))
+                _, earlier, _ = store.load("sketch", key) or (None, [], None)
+                substance = substance_of(ledger.text) if ledger.history else b""
+                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text, earlier), substance))
             else:
                 store.save("sketch", key, None)
         store.save("ledger", key, ledger.dump())

@@ -29,6 +29,7 @@ class OpenFile:
         self.language = language
         self.hash_length = config.hash_length
         self.row_form = anchors.ROW_FORMS[config.rows]
+        self.is_tidied = False  # this call found that a formatter had been at the session's edits
         self._take_in = take_in
         self._ledger: Ledger | None = None
         self._hashes: dict[int, str] = {}  # many ops can name one line, and its neighbour can be huge

@@ -11,11 +11,11 @@ from typing import TypeVar
 from ..config import Config
 from ..errors import Code, HashlineError
 from ..ledger.ledger import Ledger
+from ..ledger.tidying import substance_of
 from ..syntax.languages import Language, language_of
 from ..text import encoding as encodings
 from ..text.encoding import Encoding, Hints
 from ..text.lines import Text
-from ..text.splice import Run
 from ..text.stream import StreamedText
 from . import loading, signals
 from .access import Ban, GuardedHost, bans_of
@@ -143,17 +143,28 @@ class Workspace:
         ledger.call_id, is_known = self.host.call_id, ledger.holds(file.text)
         if is_known:
             ledger.hold(file.text)
+        elif ledger.is_seen and file.text.count:
+            self._follow(file, ledger)
         else:
-            ledger.follow(file.text, self._survivors(file, ledger) if ledger.is_seen and file.text.count else [])
+            ledger.follow(file.text, [])
         if not (is_known and ledger.is_seen) and self.host.is_own_write(file.target):
             ledger.was_overwritten()
         return ledger
 
-    def _survivors(self, file: OpenFile, ledger: Ledger) -> list[Run]:
+    def _follow(self, file: OpenFile, ledger: Ledger) -> None:
         from ..ledger.survivors import surviving
 
-        if not isinstance(file.text, StreamedText) and (
-            old := self.memory.old_text(file.target.key, ledger, file.text)
-        ):
-            return surviving(old, file.text, file.is_config)
-        return loading.unchanged_start(ledger, file.text)
+        new = file.text
+        if isinstance(new, StreamedText) or not (earlier := self.memory.old_text(file.target.key, ledger, new)):
+            return ledger.follow(new, loading.unchanged_start(ledger, new))
+        old, old_substance = earlier
+        runs = surviving(old, new, file.is_config)
+        if (places := ledger.own_places(runs, new.count)) and old_substance() == substance_of(new):
+            file.is_tidied = True
+            if ledger.history:  # for undo
+                way_back = [(*gap.new, old.contents(*gap.old)) for gap in places]
+                self.memory.remember(
+                    f"tidied {ledger.history[-1]} {file.target.key}", (ledger.digest, new.digest, way_back)
+                )
+            return ledger.follow_tidying(new, runs, places)
+        ledger.follow(new, runs)

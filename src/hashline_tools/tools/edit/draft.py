@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ...config import MAX_FILE_BYTES
@@ -55,6 +55,7 @@ class Draft:
         self.claims: list[Claim] = []
         self.patches: list[tuple[Patch, int]] = []  # each with its op
         self.ops: set[int] = set()  # those that change its lines
+        self.quiet_ops: set[int] = set()  # their results give no new anchors, so a line that they patch keeps its own
         self.needs_read = False
         self.shows_rows = False
         self.is_deleted = False
@@ -102,11 +103,13 @@ class Draft:
                 return
         ops = iter([op for _, op in self.patches])
         for start, stop, patches in substring.groups(self.text, [patch for patch, _ in self.patches]):
-            op, *_ = (next(ops) for _ in patches)
-            self._problems.op = op
+            patchers = list(islice(ops, len(patches)))
+            self._problems.op = op = patchers[0]
             if self.text.form.encoding.guessed and not all(map(bytes.isascii, self.text.raw(start, stop))):
                 self.rely_on_encoding("a change inside a non-ASCII line")
             splice, drops_final_newline = substring.rewritten(self.text, start, stop, patches)
+            if len(splice.lines) == splice.stop - splice.start == 1 and self.quiet_ops.issuperset(patchers):
+                splice = Splice(splice.start, splice.stop, splice.lines, splice.start, splice.author)
             self._rewrites.append(Step(op, start, stop, [splice]))
             self._drops_final_newline |= drops_final_newline
 

@@ -51,12 +51,14 @@ class Locator:
         self._problems = problems
         self._recover = recover
 
-    def line(self, anchor: Anchor, *, above: bool = False, below: bool = False) -> int | None:
+    def line(self, anchor: Anchor, use: Use = Use.KEEPS, *, above: bool = False, below: bool = False) -> int | None:
         """`above`, `below`: the op depends on what stands on that side."""
         spot = self._spot(anchor)
         if not spot.issue:
             return None
         self._check_text(anchor, spot.line, spot.line + 1)
+        if use is Use.REWRITES:
+            self._check_unpatched(anchor, spot)
         if above or below:
             self._check_side(anchor, spot, below)
         return spot.line
@@ -64,7 +66,7 @@ class Locator:
     def span(self, pos: Anchor, end: Anchor | None, use: Use) -> Span | None:
         """The line at `pos`, or the range `pos..end`, checked whole."""
         if not end:
-            return None if (line := self.line(pos)) is None else (line, line + 1)
+            return None if (line := self.line(pos, use)) is None else (line, line + 1)
         first = self._spot(pos)
         last = first if end.key == pos.key else self._spot(end)
         start, stop, name = first.line, last.line + 1, f"{pos.name}..{end.name}"
@@ -79,6 +81,8 @@ class Locator:
             self._check_inside(name, first, last, use, from_elsewhere=not self.never_issued.isdisjoint((pos, end)))
         if not (first.issue and last.issue):
             return None
+        if last is first and use is Use.REWRITES:
+            self._check_unpatched(pos, first)
         self._check_side(pos, first, below=False)
         self._check_side(end, last, below=True)
         self._check_text(pos, start, stop)
@@ -128,7 +132,7 @@ class Locator:
                 rows = [(start, start + 1), (stop - 1, stop), *places]
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
-        unseen = ledger.unseen.between(ledger.identity, start, stop)
+        unseen = ledger.unseen.between(ledger.identity, start, stop, keeps_them=use is Use.KEEPS)
         # With the lines beside them, between which others may have gone.
         framed = [(max(top - 1, start), min(bottom + 1, stop)) for top, bottom in unseen]
         doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", framed)
@@ -142,6 +146,13 @@ class Locator:
             # Fresh anchors for its ends must not make good a range from before the session's memory.
             unshown = ledger.identity.unmarked(ledger.looked, start, stop, 0)
             doubt(f"this session has not shown all that {name} would discard.", unshown)
+
+    def _check_unpatched(self, anchor: Anchor, spot: Spot) -> None:
+        assert spot.issue
+        ledger, (line_id, issued, *_) = self.file.ledger, spot.issue
+        if ledger.own.arrivals and ledger.own.patched_since(line_id, issued, ledger.looked[line_id]):
+            message = f"{anchor.name} would discard what your replace_hits did to that line."
+            self._problems.add(Code.STALE_ANCHOR, message, self.file, [(spot.line, spot.line + 1)], doubt=UNTIL_SHOWN)
 
     def _check_side(self, anchor: Anchor, spot: Spot, below: bool) -> None:
         assert spot.issue

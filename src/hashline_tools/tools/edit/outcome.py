@@ -27,7 +27,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
     if not transaction.changes:
         return _no_op(plan, call)
     drafts = [plan.drafts[change.source.key] for change in transaction.changes]
-    notes, warnings = [*plan.summaries, *_recovery_notes(plan)], plan.warnings
+    notes, warnings = [*plan.summaries, *_tidying_notes(plan), *_recovery_notes(plan)], plan.warnings
     for draft, change in zip(drafts, transaction.changes, strict=True):
         warnings += for_change(draft.file, change, workspace.config, draft.shows_rows or draft is drafts[0])
     if call.dry_run:
@@ -88,6 +88,11 @@ def _count_no_op(workspace: Workspace, call: bytes) -> int:
     if call or last:
         workspace.memory.remember("no-ops", (call, count) if call else None)
     return int(count)
+
+
+def _tidying_notes(plan: Plan) -> list[str]:
+    names = ", ".join(draft.file.name for draft in plan.drafts.values() if draft.file.is_tidied)
+    return [f"Your earlier edits in {names[:300]} had been reformatted."] if names else []
 
 
 def _recovery_notes(plan: Plan) -> list[str]:

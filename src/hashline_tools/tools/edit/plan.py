@@ -95,7 +95,10 @@ class Plan:
     def patch(self, draft: Draft, patch: Patch, shows_rows: bool = True) -> None:
         self._spend(draft, len(patch.new) + _LINE_BYTES * patch.new.count("\n"))
         draft.patches.append((patch, self.op))
-        draft.shows_rows |= shows_rows
+        if shows_rows:
+            draft.shows_rows = True
+        else:
+            draft.quiet_ops.add(self.op)
 
     def later(self, action: Callable[[], None]) -> None:
         """Once every op's patches are known."""

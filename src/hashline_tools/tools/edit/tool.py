@@ -61,14 +61,15 @@ def _guide(offer: Offer) -> str:
     outside = (
         "They also follow their lines through a formatter's or a person's changes."
         if offer.config.recover
-        else "After a formatter or a person has changed a file, its next edit may be refused once."
+        else "If a formatter tidies your edits, only the lines that it rewrote lose their anchors. After any other"
+        " outside change, a file's next edit is refused once."
     )
     return (
-        "Use edit to create, change, rename and delete files. Copy"
-        " anchors exactly; never guess one. Send all the changes of a step, in any number of files, as one call."
-        " Anchors stay good through your own edits, even when line numbers shift, so do not re-read out of caution;"
-        f" once a read or grep shows a line again, use that anchor. {outside} A refusal writes nothing. If it offers"
-        " confirm and the edit is still right, send that instead of retyping."
+        "Use edit to create, change, rename and delete files. Copy anchors exactly; never guess one. Send all the"
+        " changes of a step, in any number of files, as one call. Anchors stay good through your own edits, even when"
+        " line numbers shift, so do not re-read out of caution; once a read or grep shows a line again, use that"
+        f" anchor. {outside} A refusal writes nothing. If it offers confirm and the edit is still right, send that"
+        " instead of retyping."
     )
 
 
