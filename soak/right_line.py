@@ -92,7 +92,7 @@ class Episode:
 
     def _change_outside(self) -> None:
         lines = self.lines
-        if is_tidying := bool(self.typed) and self.random.random() < 0.2:
+        if is_tidying := bool(self.typed) and self.random.random() < 0.3:
             lines = changes.reformat(self.random, lines, self.typed)
             self.counts["formatter passes over own lines alone"] += lines != self.lines
         for _ in range(0 if is_tidying else self.random.choice((1, 1, 2, 3))):

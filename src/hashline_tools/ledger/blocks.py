@@ -10,6 +10,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import repeat
 from operator import itemgetter
 
 import stringzilla
@@ -47,13 +48,13 @@ Open = list[tuple[int, int]]  # the depth and line of each open block's head, ou
 
 
 class Nesting:
-    def __init__(self, text: Text, is_config: bool, minds_strings: bool = False) -> None:
+    def __init__(self, text: Text, is_config: bool, strings: Sequence[tuple[int, int]] = ()) -> None:
         self._text = text
         self._continuations = CONTINUATIONS + LIST_ITEM * is_config
         mark = text.form.newline + b"["
         has_headers = is_config and any(block[:1] == b"[" or stringzilla.contains(block, mark) for block in text.blocks)
         self._headers = _headers(text) if has_headers else []
-        self._strings = _long_strings(text) if minds_strings else []
+        self._strings = strings
         self._depths: dict[int, list[int | None]] = {}  # by page
 
     def depth(self, line: int) -> int | None:
@@ -157,7 +158,10 @@ def _headers(text: Text) -> list[int]:
 
 
 def _long_strings(text: Text) -> list[tuple[int, int]]:
-    """The first and last line of each string in triple quotes, whose text may stand in any column."""
+    """The first and last line of each string in triple quotes, whose text may stand in any column.
+
+    None at all if one is left open.
+    """
     data, found, line, counted, done = text.joined(0, text.count), [], 0, 0, 0
     opening = re.compile(TRIPLE_QUOTE)
     while quote := opening.search(data, done):
@@ -166,7 +170,7 @@ def _long_strings(text: Text) -> list[tuple[int, int]]:
             done = data.find(b"\n", quote.start())
             continue
         if (done := data.find(quote[0], quote.end()) + 3) < 3:
-            break
+            return []
         first = line + data.count(b"\n", counted, start)
         line, counted = first + data.count(b"\n", start, done), done
         if line > first:
@@ -177,10 +181,12 @@ def _long_strings(text: Text) -> list[tuple[int, int]]:
 def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bool) -> list[Run]:
     """`runs` without the lines that have changed blocks."""
     runs = [run for run in runs if run[2] > 0]
-    # Finding the strings takes a pass over both versions, which most changes can do without.
-    if not any(_strays(runs, Nesting(old, is_config), Nesting(new, is_config))):
+    cuts = list(_strays(runs, Nesting(old, is_config), Nesting(new, is_config)))
+    if not any(cuts):
         return runs
-    cuts = _strays(runs, Nesting(old, is_config, minds_strings=True), Nesting(new, is_config, minds_strings=True))
+    # One lost quote turns strings and code inside out, so this view can only acquit.
+    if any(strings := [_long_strings(old), _long_strings(new)]):
+        cuts = list(map(min, cuts, _strays(runs, *map(Nesting, (old, new), repeat(is_config), strings))))
     return [(was + cut, now + cut, size - cut) for (was, now, size), cut in zip(runs, cuts, strict=True) if cut < size]
 
 
