@@ -1,18 +1,25 @@
-"""The anchor formula: `LINE#HASH`, hashed over a line and its two neighbours."""
+"""The anchor formula: `LINE#HASH`, hashed over a line and its two neighbours.
+
+Inside, an anchor is one number, its code: the line, then a 1 that marks the hash's length, then the hash.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain, count
 from typing import NamedTuple
 
 from fnv_hash_fast import fnv1a_32
 
 ALPHABET = "ZPMQVRWSNKTXJBYH"
 LONGEST = 4
+HASH_BITS = 4 * LONGEST + 1
+_HASH = (1 << HASH_BITS) - 1
 ANCHOR_PATTERN = rf"[0-9]{{1,10}}#?[{ALPHABET}]{{2,8}}"
 
+_PARTS = rf"([0-9]{{1,10}})(#?)([{ALPHABET}]{{2,8}})"
 _WRITTEN = re.compile(
-    rf"\s*({ANCHOR_PATTERN})(?:\s*\.\.\s*({ANCHOR_PATTERN}))?(?:\s*(?::(.*))?| (.*))",
+    rf"\s*{_PARTS}(?:\s*\.\.\s*{_PARTS})?(?:\s*(?::(.*))?| (.*))",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
 
@@ -41,6 +48,10 @@ class Anchor(NamedTuple):
         return letters_in(self.name)
 
     @property
+    def code(self) -> int:
+        return self.line << HASH_BITS | hash_of(letters_in(self.name))
+
+    @property
     def key(self) -> str:
         """The same for both spellings."""
         return key_of(self.name)
@@ -54,57 +65,66 @@ def key_of(name: str) -> str:
     return name.replace("#", "")
 
 
-def digests(lines: Sequence[bytes]) -> list[int]:
-    """The digest of each of `lines` but the first and last, which are only neighbours."""
-    return list(map(fnv1a_32, map(b"\n".join, zip(lines, lines[1:], lines[2:], strict=False))))
+def codes(start: int, lines: Sequence[bytes], length: int) -> list[int]:
+    """From line `start`, for each of `lines` but the first and last, which are only neighbours."""
+    mask = 16**length - 1
+    digests = map(fnv1a_32, map(b"\n".join, zip(lines, lines[1:], lines[2:], strict=False)))
+    heads = count(start << HASH_BITS | mask + 1, 1 << HASH_BITS)
+    return [head | digest & mask for head, digest in zip(heads, digests, strict=False)]
 
 
-def packed(line_digests: Sequence[int], length: int) -> str:
-    """One character a hash, so that a page of them is searched and stored as one string. NUL is no hash."""
-    top = 16**length
-    return "".join([chr(top | digest & top - 1) for digest in line_digests])
+def after(code: int) -> Iterator[int]:
+    """Every anchor of that line in turn, and then those that are one character longer."""
+    for length in range((code & _HASH).bit_length() // 4, LONGEST + 1):
+        first = code & ~_HASH | 16**length
+        start = first | code % 16**length
+        yield from chain(range(start, first + 16**length), range(first, start))
 
 
-def spread(hashes: Mapping[int, str]) -> tuple[int, str]:
-    """Packed hashes by line, as one string from the first of those lines."""
-    start = min(hashes)
-    slots = ["\0"] * (max(hashes) + 1 - start)
-    for line, hash_ in hashes.items():
-        slots[line - start] = hash_
-    return start, "".join(slots)
-
-
-def pack(letters: str) -> str | None:
-    """None for a length that is never issued."""
+@lru_cache(4096)
+def hash_of(letters: str) -> int:
+    """0 for a length that is never issued."""
     if len(letters) > LONGEST:
-        return None
-    return packed([sum(ALPHABET.index(letter) << 4 * place for place, letter in enumerate(letters))], len(letters))
+        return 0
+    return sum(digit << 4 * place for place, digit in enumerate([*map(ALPHABET.index, letters), 1]))
 
 
-def length_of(hash_: str) -> int:
-    return ord(hash_).bit_length() // 4
+class _Spellings(dict[int, str]):
+    """Each hash as it stands between a row's number and its text."""
+
+    def __init__(self, form: RowForm) -> None:
+        self._form = form
+
+    def __missing__(self, hash_: int) -> str:
+        letters = "".join(ALPHABET[hash_ >> 4 * place & 15] for place in range(hash_.bit_length() // 4))
+        return self.setdefault(hash_, letters.join(self._form))
 
 
 @cache
-def letters_of(hash_: str) -> str:
-    return "".join(ALPHABET[ord(hash_) >> 4 * place & 15] for place in range(length_of(hash_)))
+def _spellings(mark: str, gap: str = "") -> _Spellings:
+    return _Spellings(RowForm(mark, gap))
 
 
-def names(start: int, hashes: str, mark: str) -> list[str]:
-    """The anchors of consecutive lines from `start`."""
-    return [f"{number}{mark}{letters}" for number, letters in enumerate(map(letters_of, hashes), start + 1)]
+def name_of(code: int, mark: str) -> str:
+    return f"{(code >> HASH_BITS) + 1}{_spellings(mark)[code & _HASH]}"
+
+
+def rows(line_codes: Sequence[int], texts: Sequence[str], form: RowForm) -> list[str]:
+    """For consecutive lines."""
+    spelled, numbers = _spellings(*form), count((line_codes[0] >> HASH_BITS) + 1)
+    return [f"{n}{spelled[code & _HASH]}{text}" for n, code, text in zip(numbers, line_codes, texts, strict=False)]
 
 
 def parse(written: str) -> tuple[Anchor, Anchor | None] | None:
     """An anchor or an `A..B` range, in any case, padded, or with its row's text attached."""
-    match = _WRITTEN.fullmatch(written)
-    if not match or (match[4] is not None and "#" in match[1]):
+    if not (match := _WRITTEN.fullmatch(written)):
         return None
-    first, last, after_colon, after_space = match.groups()
-    return _anchor(first, after_colon or after_space or ""), _anchor(last, "") if last else None
+    number, mark, letters, last, last_mark, last_letters, after_colon, after_space = match.groups()
+    if mark and after_space is not None:
+        return None
+    first = _anchor(int(number), mark, letters, after_colon or after_space or "")
+    return first, _anchor(int(last), last_mark, last_letters, "") if last else None
 
 
-def _anchor(written: str, text: str) -> Anchor:
-    letters = letters_in(written)
-    number = int(written[: -len(letters)].rstrip("#"))
-    return Anchor(f"{number}{'#' * ('#' in written)}{letters.upper()}", number - 1, text)
+def _anchor(number: int, mark: str, letters: str, text: str) -> Anchor:
+    return Anchor(f"{number}{mark}{letters.upper()}", number - 1, text)

@@ -5,7 +5,6 @@ for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whe
 """
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
@@ -163,12 +162,11 @@ class Ledger:
     def was_read(self) -> None:
         self.is_read, self.applied = True, {}
 
-    def printed(self, start: int, hashes: str, showing: Showing) -> None:
+    def printed(self, start: int, codes: Sequence[int], showing: Showing) -> None:
         """These anchors have gone out, at the clock's date."""
-        self.issued.record(start, hashes, self.identity, self.clock, looked=showing is not Showing.RESULT)
+        self.issued.record(start, codes, self.identity, self.clock, looked=showing is not Showing.RESULT)
         if showing is Showing.LOOK:
-            runs = (found.span() for found in re.finditer("[^\0]+", hashes))
-            self.retired.set(self._ids_of((start + first, start + stop) for first, stop in runs), self.clock)
+            self.retired.set(self.identity.pieces(start, start + len(codes)), self.clock)
 
     def shown(self, spans: Iterable[Span], showing: Showing) -> None:
         """The text of these lines has gone out."""
@@ -212,7 +210,7 @@ class Ledger:
             self.encoding and tuple(self.encoding),
             self.freshness.value,
             (identity.starts, identity.firsts, identity.next_id, identity.replacements),
-            (self.issued.shelves, self.issued.weight),
+            self.issued.dump(),
             [(marks.bounds, marks.values) for marks in self._marks],
             [arrival.dump() for arrival in self.own.arrivals],
         )
@@ -225,7 +223,7 @@ class Ledger:
         vars(ledger).update(zip(_PLAIN, plain, strict=True))
         ledger.encoding, ledger.freshness = encoding and Encoding(*encoding), Freshness(freshness)
         identity.starts, identity.firsts, identity.next_id, identity.replacements = pieces
-        ledger.issued.shelves, ledger.issued.weight = issued
+        ledger.issued = Issued(*issued)
         for marks, held in zip(ledger._marks, all_marks, strict=True):
             marks.bounds, marks.values = held
         ledger.own.arrivals = list(map(Arrival.restore, arrivals))

@@ -20,6 +20,8 @@ def encoded(text: Text, lines: Sequence[str]) -> list[bytes]:
 
 def with_endings(text: Text, contents: Sequence[bytes], start: int, stop: int = 0) -> list[bytes]:
     """`contents` in place of `start..stop`, each with the ending of its counterpart, or beside `start`."""
+    if not (text.may_have_cr or text.first_ending):
+        return list(contents)
     replaced = text.raw(start, min(stop, start + len(contents))) if stop > start + 1 else []
     endings = [b"\r" if line.endswith(b"\r") else b"" for line in replaced] or [text.carriage_return(start)]
     endings += endings[-1:] * (len(contents) - len(endings))

@@ -38,6 +38,7 @@ class Form(NamedTuple):
 class Text:
     split_blocks_kept = 512
     first_ending = b""  # the CR, if any, for lines that go into it while it has none
+    may_have_cr = True
 
     def __init__(self, blocks: Sequence[Block], counts: Sequence[int], form: Form) -> None:
         self.blocks = blocks
@@ -58,7 +59,7 @@ class Text:
 
     @cached_property
     def crlf_count(self) -> int:
-        return sum(stringzilla.count(block, b"\r\n") for block in self.blocks if stringzilla.contains(block, b"\r"))
+        return sum(stringzilla.count(block, b"\r\n") for block in self.blocks) if self.may_have_cr else 0
 
     def chunks(self) -> Iterable[Block]:
         """The file's bytes."""
@@ -86,7 +87,8 @@ class Text:
         return lines
 
     def contents(self, start: int, stop: int) -> list[bytes]:
-        return list(map(bytes.removesuffix, self.raw(start, stop), repeat(b"\r")))
+        lines = self.raw(start, stop)
+        return list(map(bytes.removesuffix, lines, repeat(b"\r"))) if self.may_have_cr else lines
 
     def utf8(self, start: int, stop: int) -> list[bytes]:
         """Contents as UTF-8. A line outside the file is empty."""
@@ -101,9 +103,9 @@ class Text:
 
     def carriage_return(self, line: int) -> bytes:
         """The CR that a line written in place of, or beside, this one must end with."""
-        line = min(max(line, 0), self.count - 1)
-        if line < 0:
+        if not (self.count and self.may_have_cr):
             return self.first_ending
+        line = min(max(line, 0), self.count - 1)
         return b"\r" if self.raw(line, line + 1)[0].endswith(b"\r") else b""
 
     def span(self, start: int, stop: int) -> bytes:
@@ -158,7 +160,8 @@ def text_of(data: bytes, hints: Hints = NO_HINTS, digest: bytes | None = None) -
     body, start = data, len(bom)
     if encoding and encoding.wide:
         body, start = encodings.narrow(data[start:], encoding), 0
-    newline = b"\n" if b"\n" in body or b"\r" not in body else b"\r"
+    has_cr = b"\r" in body
+    newline = b"\r" if has_cr and b"\n" not in body else b"\n"
     blocks = cut(body, newline, start)
     if not encoding and body.isascii():
         encoding = hints.for_ascii(data)
@@ -171,14 +174,16 @@ def text_of(data: bytes, hints: Hints = NO_HINTS, digest: bytes | None = None) -
         blocks[-1] = memoryview(b"".join([blocks[-1], absent]))
     counts = [count_of(block, newline) for block in blocks]
     text = Text(blocks, counts, Form(encoding, bom, newline, absent))
-    text.size, text.digest = len(data), digest or digest_of([data])
+    text.size, text.digest, text.may_have_cr = len(data), digest or digest_of([data]), has_cr
     return text
 
 
 def text_from(lines: Sequence[bytes], form: Form) -> Text:
     """`lines` are as `Text.raw` gives them."""
-    blocks = cut(terminated(lines, form.newline), form.newline)
-    return Text(blocks, [count_of(block, form.newline) for block in blocks] if blocks[1:] else [len(lines)], form)
+    blocks = cut(data := terminated(lines, form.newline), form.newline)
+    text = Text(blocks, [count_of(block, form.newline) for block in blocks] if blocks[1:] else [len(lines)], form)
+    text.may_have_cr = b"\r" in data
+    return text
 
 
 def cut(data: bytes, newline: bytes, start: int = 0) -> list[Block]:

@@ -62,7 +62,7 @@ def _placed(splices: Sequence[Splice]) -> list[tuple[Splice, int]]:
 
 def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
     blocks, counts = list[Block](), list[int]()
-    copied, index, rebuilt_at = 0, 0, []
+    copied, index, rebuilt_at, may_have_cr = 0, 0, [], text.may_have_cr
     while index < len(splices):
         first = text.block_at(splices[index].start)
         blocks += text.blocks[copied:first]
@@ -77,11 +77,13 @@ def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
         if lines:
             rebuilt = text_from(lines, form)
             rebuilt_at.append((len(blocks), lines))
+            may_have_cr |= rebuilt.may_have_cr
             blocks += rebuilt.blocks
             counts += rebuilt.counts
     blocks += text.blocks[copied:]
     counts += text.counts[copied:]
     after = Text(blocks or [b""], counts or [0], form)
+    after.may_have_cr = may_have_cr
     for block, lines in rebuilt_at:
         after.keep_split(block, lines)
     return after

@@ -5,14 +5,11 @@ Until `finish`, working out rows and anchors changes nothing, so what is recorde
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from ..config import Config
 from ..ledger import anchors
 from ..ledger.freshness import Event
-from ..ledger.issued import SHELF_LINES
 from ..ledger.ledger import Showing
 from ..text.intervals import Span
 from ..text.lines import spans_of
@@ -46,7 +43,7 @@ class Rows:
     def __init__(self, file: OpenFile, start: int) -> None:
         self.file = file
         self.start = start
-        self.hashes = ""  # packed; none in a raw read
+        self.codes: list[int] = []  # none in a raw read
         self.texts: list[str] = []
         self.long: dict[int, bool] = {}  # line: whether it is shown whole
         self.size = 0  # what they take of the budget
@@ -58,20 +55,13 @@ class Rows:
     def stop(self) -> int:
         return self.start + len(self.texts)
 
-    @cached_property
-    def anchors(self) -> list[str]:
-        return anchors.names(self.start, self.hashes, self.file.row_form.mark)
-
     def __str__(self) -> str:
-        if not self.hashes:
-            return "\n".join(self.texts)
-        mark, gap = self.file.row_form
-        rows = zip(range(self.start + 1, self.stop + 1), map(anchors.letters_of, self.hashes), self.texts, strict=True)
-        return "\n".join([f"{number}{mark}{letters}{gap}{text}" for number, letters, text in rows])
+        return "\n".join(anchors.rows(self.codes, self.texts, self.file.row_form) if self.codes else self.texts)
 
     def lines(self) -> list[Line]:
-        numbers = range(self.start + 1, self.stop + 1)
-        return list(map(Line, numbers, self.anchors or [""] * len(numbers), self.texts))
+        blank, form = [""] * len(self.texts), self.file.row_form._replace(gap="")
+        names = anchors.rows(self.codes, blank, form) if self.codes else blank
+        return list(map(Line, range(self.start + 1, self.stop + 1), names, self.texts))
 
 
 class Mention(NamedTuple):
@@ -150,7 +140,7 @@ class Reply:
                 self._fit(rows, body, room, prefix, clip, least)
                 del context[rows.stop - first + 2 :]
             if not raw:
-                rows.hashes += file.hashes(first, context)
+                rows.codes += file.codes(first, context)
             if rows.stop < end:
                 break
         if rows:
@@ -181,12 +171,12 @@ class Reply:
     def _record(self, part: Rows | Mention | Labels) -> None:
         file, ledger, long = part.file, part.file.ledger, {}
         if isinstance(part, Rows):
-            ledger.printed(part.start, part.hashes, self._showing)
+            ledger.printed(part.start, part.codes, self._showing)
             ledger.shown([(part.start, part.stop)], self._showing)
             long = part.long
         elif isinstance(part, Mention):
-            for _, near in groupby(file.hashes_at(part.lines).items(), lambda pair: pair[0] // SHELF_LINES):
-                ledger.printed(*anchors.spread(dict(near)), self._showing)
+            for line in part.lines:
+                ledger.printed(line, [file.code(line)], self._showing)
         else:
             ledger.shown([(line, line + 1) for line in part.whole], self._showing)
             long = {line: False for line in part.cut if len(file.text.head(line, self._longest + 1)) > self._longest}

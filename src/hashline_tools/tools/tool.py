@@ -1,6 +1,7 @@
 """One record a tool. Every interface derives what it offers from these."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
@@ -54,6 +55,7 @@ class Tool(NamedTuple):
         return ROW_FORMS[offer.config.rows].example(self.guide(offer))
 
 
+@cache
 def tool_named(name: str) -> Tool:
     """Imported on first use, so that a command pays only for the tool that it runs."""
     module = import_module(".revision" if name in REVISION else f".{name}.tool", __package__)

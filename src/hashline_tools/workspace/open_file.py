@@ -1,11 +1,9 @@
 """A file as a session sees it during one call."""
 
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable
 
 from ..config import Config
 from ..ledger import anchors
-from ..ledger.issued import SHELF_LINES
 from ..ledger.ledger import Ledger
 from ..syntax.languages import Language
 from ..text.lines import EMPTY, LINE_BYTES, Text
@@ -32,7 +30,7 @@ class OpenFile:
         self.is_tidied = False  # this call found that a formatter had been at the session's edits
         self._take_in = take_in
         self._ledger: Ledger | None = None
-        self._hashes: dict[int, str] = {}  # many ops can name one line, and its neighbour can be huge
+        self._codes: dict[int, int] = {}  # many ops can name one line, and its neighbour can be huge
 
     def catch_up(self) -> Ledger:
         """The ledger takes in the file only when first used, so a call that is refused before that changes nothing."""
@@ -54,27 +52,20 @@ class OpenFile:
         lines = self.text.utf8(start - 1, stop + 1)
         return [line[:LINE_BYTES] for line in lines] if self.text.size > LINE_BYTES else lines
 
-    def hashes(self, start: int, context: list[bytes]) -> str:
-        """What a read would print now, packed. Nothing is recorded."""
-        formula = anchors.packed(anchors.digests(context), self.hash_length)
-        return self.ledger.issued.free_of_clashes(start, formula, self.ledger.identity)
+    def codes(self, start: int, context: list[bytes]) -> list[int]:
+        """The anchors that a read would print now. Nothing is recorded."""
+        codes, ledger = anchors.codes(start, context, self.hash_length), self.ledger
+        ledger.issued.settle_clashes(start, codes, ledger.identity)
+        return codes
 
-    def hashes_at(self, lines: Iterable[int]) -> dict[int, str]:
-        """The same for lines that lie apart."""
-        wanted = sorted({*lines})
-        for _, near in groupby((line for line in wanted if line not in self._hashes), lambda line: line // SHELF_LINES):
-            digests = {line: anchors.digests(self.context(line, line + 1))[0] for line in near}
-            start, formula = anchors.spread(
-                dict(zip(digests, anchors.packed([*digests.values()], self.hash_length), strict=True))
-            )
-            settled = self.ledger.issued.free_of_clashes(start, formula, self.ledger.identity)
-            self._hashes |= {line: settled[line - start] for line in digests}
-        return {line: self._hashes[line] for line in wanted}
+    def code(self, line: int) -> int:
+        if line not in self._codes:
+            (self._codes[line],) = self.codes(line, self.context(line, line + 1))
+        return self._codes[line]
 
     def anchor(self, line: int) -> str:
-        hash_ = self._hashes.get(line) or self.hashes_at([line])[line]
-        return f"{line + 1}{self.row_form.mark}{anchors.letters_of(hash_)}"
+        return anchors.name_of(self.code(line), self.row_form.mark)
 
     def bar(self, anchor: anchors.Anchor) -> None:
         self.ledger.issued.bar(anchor, self.ledger.clock)
-        self._hashes.pop(anchor.line, None)
+        self._codes.pop(anchor.line, None)

@@ -56,9 +56,8 @@ def listing(
     """Add a row for each definition that fits. Returns the rows as values, and the footer."""
     lines, previous, mentioned, whole, cut = list[Line](), -1, list[int](), list[int](), list[int]()
     reply.add(Mention(file, mentioned), Labels(file, whole, cut))  # filled in as the rows fit
-    all_ends = [(d.first, d.last) if d.whole_lines else (d.label,) for d in found[: limit + 1]]
-    file.hashes_at(end for ends in all_ends for end in ends)  # together, which is much quicker
-    for definition, ends in zip(found, all_ends, strict=False):
+    for definition in found:
+        ends = (definition.first, definition.last) if definition.whole_lines else (definition.label,)
         content = file.text.head(definition.label, 8 * LABEL_WIDTH + 1)
         label = content.decode(errors="replace").strip()
         if is_cut := len(label) > LABEL_WIDTH or len(content) > 8 * LABEL_WIDTH:
