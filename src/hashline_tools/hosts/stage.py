@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 
 from ..text.lines import digest_of
 from ..workspace.long_paths import extended
@@ -150,6 +151,7 @@ def _remove(remove: Callable[[str], None], path: str) -> None:
         paths.persistently(require_gone)
 
 
+@lru_cache(4096)
 def _beside(file: str) -> str:
     """The name does not depend on where the file's directory is moved or mounted."""
     parent, name = os.path.split(file)

@@ -32,14 +32,15 @@ class Identity:
         index = bisect_right(self.starts, line) - 1
         return self.firsts[index] + line - self.starts[index]
 
-    def pieces(self, start: int, stop: int) -> Iterator[Span]:
+    def pieces(self, start: int, stop: int) -> list[Span]:
         """The ids of lines `start..stop`."""
-        index = bisect_right(self.starts, start) - 1
+        starts, index, pieces = self.starts, bisect_right(self.starts, start), []
         while start < stop:
-            end = min(self.starts[index + 1], stop)
-            first = self.firsts[index] + start - self.starts[index]
-            yield first, first + end - start
+            end = starts[index] if starts[index] < stop else stop
+            shift = self.firsts[index - 1] - starts[index - 1]
+            pieces.append((start + shift, end + shift))
             start, index = end, index + 1
+        return pieces
 
     def line_of(self, line_id: int) -> int | None:
         if self._by_id is None:
@@ -120,7 +121,8 @@ class Identity:
             return
         for old, new, length in [*sorted(runs, key=itemgetter(0)), (self.count, count, 0)]:
             if old > old_end:
-                successor, end = next(after.pieces(min(new_end, count - 1), count))
+                at = min(new_end, count - 1)
+                ((successor, end),) = after.pieces(at, after.piece_around(at)[1])
                 last_successor = end - 1 if successor >= self.next_id else successor
                 for first, stop in self.pieces(old_end, old):
                     yield first, stop, min(successor, last_successor), last_successor

@@ -106,7 +106,7 @@ class Ledger:
         before, after = self.identity, self.identity.following(runs, text.count)
         self.unseen.record(before, runs, after, TIDIED)
         for gap, dates in places.items():
-            self.own.record_tidied(list(after.pieces(*gap.new)), *dates)
+            self.own.record_tidied(after.pieces(*gap.new), *dates)
         held = [call for call in self.applied if self.repeats(call, has_anchors=False)]
         self.identity, self.has_changed_outside = after, True
         self.hold(text)

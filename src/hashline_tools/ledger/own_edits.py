@@ -49,13 +49,13 @@ class OwnEdits:
         self.written.set([(before.next_id, after.next_id)], date)
         moves, patches = Arrival(0, date, "moved", Marks()), Arrival(0, date, "patched", Marks())
         for block, ((start, stop, lines, origin, _), at) in enumerate(change.placed, 1):
-            ids = list(after.pieces(at, at + len(lines)))
+            ids = after.pieces(at, at + len(lines))
             if origin is not None:
                 (patches if start < stop else moves).blocks.set(ids, block)
             elif not lines and start < stop and 0 < at < after.count:
                 self.above_cut.set(after.pieces(at - 1, at), date)
                 self.below_cut.set(after.pieces(at, at + 1), date)
-            elif lines:
+            elif len(lines) > stop - start or (lines and (self.inserted_below or self.inserted_above)):
                 # Retyping the old lines after or before new ones is an insert too.
                 old = change.before.raw(start, stop) if len(lines) > stop - start else None
                 sides = (self.inserted_below, start, lines[start - stop :]), (self.inserted_above, stop - 1, lines)

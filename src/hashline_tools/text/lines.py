@@ -5,7 +5,7 @@ whole, terminated lines, and splits a block only when one of its lines is asked 
 costs one pass over the bytes plus the lines that it touches, and versions share their blocks.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, repeat
@@ -71,7 +71,7 @@ class Text:
         return [form.bom, *body]
 
     def block_at(self, line: int) -> int:
-        return min(bisect_right(self.starts, line), len(self.counts)) - 1
+        return bisect_right(self.starts, line, 0, len(self.counts)) - 1
 
     def raw(self, start: int, stop: int) -> list[bytes]:
         """Lines as stored: the CR of a CRLF is still on them."""
@@ -110,10 +110,11 @@ class Text:
 
     def span(self, start: int, stop: int) -> bytes:
         """Lines with their terminators, without splitting the blocks that lie wholly inside."""
-        if stop - start < 3 or (last := self.block_at(stop)) - (first := self.block_at(start)) < 2:
+        first, last = bisect_left(self.starts, start), bisect_right(self.starts, stop) - 1
+        if stop - start < 3 or first >= last:
             return terminated(self.raw(start, stop), self.form.newline)
-        head, tail = self.raw(start, self.starts[first + 1]), self.raw(self.starts[last], stop)
-        inner = [self.blocks[index] for index in range(first + 1, last)]
+        head, tail = self.raw(start, self.starts[first]), self.raw(self.starts[last], stop)
+        inner = [self.blocks[index] for index in range(first, last)]
         return b"".join([terminated(head, self.form.newline), *inner, terminated(tail, self.form.newline)])
 
     def joined(self, start: int, stop: int) -> bytes:

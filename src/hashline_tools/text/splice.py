@@ -68,7 +68,7 @@ def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
         blocks += text.blocks[copied:first]
         counts += text.counts[copied:first]
         lines, line, copied = list[bytes](), text.starts[first], first + 1
-        while index < len(splices) and text.block_at(splices[index].start) < copied:
+        while index < len(splices) and (splices[index].start < text.starts[copied] or copied == len(text.counts)):
             start, stop, new, _, _ = splices[index]
             lines += text.raw(line, start)
             lines += new

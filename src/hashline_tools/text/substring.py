@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..errors import Code, HashlineError
 from .affixes import common_prefix, common_suffix
 from .compose import encoded, with_endings
-from .lines import Text
+from .lines import Block, Text
 from .splice import Splice
 
 
@@ -77,6 +77,8 @@ def rewritten(text: Text, start: int, stop: int, patches: Sequence[Patch]) -> tu
     """What one group of patches does to its lines, and whether it takes the final newline away."""
     contents = text.contents(start, stop)
     lines = _patched(text, start, contents, patches).split(b"\n")
+    if len(contents) == len(lines) == 1 and lines != contents and not patches[-1].old.endswith(b"\n"):
+        return Splice(start, stop, with_endings(text, lines, start), None, "patched"), False
     takes_last_ending = patches[-1].end[0] == stop
     unterminated = takes_last_ending and bool(lines[-1])
     lines = lines[:-1] if takes_last_ending and not unterminated else lines
@@ -93,10 +95,11 @@ def _patched(text: Text, start: int, contents: list[bytes], patches: Sequence[Pa
     """Without the last terminator, which spares a copy of a huge line."""
     codec, source = text.form.encoding.codec, b"\n".join(contents)
     as_utf8 = contents if codec == "utf-8" else text.utf8(start, start + len(contents))
-    line_starts = [0, *accumulate(len(line) + 1 for line in as_utf8)]
-    offsets = [line_starts[patch.line - start] + patch.column for patch in patches]
-    cuts = [0, *(cut for at, patch in zip(offsets, patches, strict=True) for cut in (at, at + len(patch.old)))]
-    news = [b"\n".join(encoded(text, patch.new.split("\n"))) for patch in patches]
+    line_starts, cuts, news = [0, *accumulate(map(len, as_utf8))], [0], []
+    for line, column, old, new in patches:
+        at = line_starts[line - start] + line - start + column
+        cuts += at, at + len(old)
+        news.append(b"\n".join(encoded(text, new.split("\n"))))
     if codec == "utf-8":
         return _woven(source, cuts, news)
     plain, characters = b"\n".join(as_utf8), source.decode(codec, "surrogateescape")
@@ -111,5 +114,7 @@ def _patched(text: Text, start: int, contents: list[bytes], patches: Sequence[Pa
 def _woven(source: bytes, cuts: Sequence[int], news: Sequence[bytes]) -> bytes:
     """`cuts` holds 0, then where each old part starts and stops."""
     view = memoryview(source)
-    kept = (view[start:stop] for start, stop in zip(cuts[::2], [*cuts[1::2], len(source)], strict=True))
-    return b"".join(part for pair in zip(kept, [*news, b""], strict=True) for part in pair)
+    parts: list[Block] = []
+    for index, new in enumerate(news):
+        parts += view[cuts[2 * index] : cuts[2 * index + 1]], new
+    return b"".join([*parts, view[cuts[-1] :]])

@@ -56,10 +56,12 @@ def listed(kind: Kind[Sequence[T]], about: str = "") -> Sequence[T]:
 
 class Arguments:
     fields: ClassVar[dict[str, Field]] = {}
+    needed: ClassVar[list[str]] = []
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         cls.fields = {**cls.fields, **own}
+        cls.needed = [name for name, field in cls.fields.items() if field.is_required]
         for name, field in own.items():
             setattr(cls, name, field.default)
 
@@ -67,14 +69,14 @@ class Arguments:
         """`values` has only fields of this class."""
         for name, value in values.items():
             setattr(self, name, self.fields[name].kind.parse(name, value))
-        for name, field in self.fields.items():
-            if field.is_required and name not in values:
+        for name in self.needed:
+            if name not in values:
                 raise invalid(f'"{name}" is required.')
 
     @classmethod
     def schema(cls) -> Schema:
-        needed = [name for name, field in cls.fields.items() if field.is_required]
-        return {"type": "object", "properties": {name: f.schema for name, f in cls.fields.items()}, "required": needed}
+        properties = {name: field.schema for name, field in cls.fields.items()}
+        return {"type": "object", "properties": properties, "required": list(cls.needed)}
 
 
 def record_of(**properties: Schema) -> Schema:
@@ -98,11 +100,10 @@ def from_json(text: str | bytes, what: str) -> Any:
 
 def check_size(arguments: object) -> None:
     size, waiting = 0, [arguments]
-    while waiting:
-        value = waiting.pop()
+    for value in waiting:
         if isinstance(value, str):
             size += len(value) if value.isascii() else len(value.encode("utf-8", "replace"))
-        elif isinstance(value, list | tuple | dict):
+        elif isinstance(value, (list, dict, tuple)):
             # A JSON item takes two bytes at the least.
             size += 2 * len(value)
             if size <= MAX_ARGUMENT_BYTES:
@@ -112,13 +113,13 @@ def check_size(arguments: object) -> None:
 
 
 def items_of(name: str, value: object) -> Sequence[object]:
-    if isinstance(value, Mapping) and list(value) == ["item"]:
-        value = value["item"]
-    if isinstance(value, str | os.PathLike):
-        return [value]
-    if not isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
+        return value
+    if isinstance(value, Mapping) and list(value) == ["item"] and not isinstance(value["item"], Mapping):
+        return items_of(name, value["item"])
+    if not isinstance(value, str | os.PathLike):
         raise invalid(f'"{name}" must be a list of strings, not {quoted(value)}.')
-    return value
+    return [value]
 
 
 def _string(name: str, value: object) -> str:
@@ -132,7 +133,7 @@ def _string(name: str, value: object) -> str:
 
 
 def _path(name: str, value: object) -> str:
-    path = os.fspath(value) if isinstance(value, os.PathLike) else value
+    path = os.fspath(value) if not isinstance(value, str) and isinstance(value, os.PathLike) else value
     if not isinstance(path, str) or not 0 < len(path) <= MAX_PATH or "\0" in path:
         raise invalid(f'"{name}" must be a path, not {quoted(path)}.')
     try:
@@ -145,7 +146,7 @@ def _path(name: str, value: object) -> str:
 def _integer(name: str, value: object) -> int:
     if isinstance(value, str) and re.fullmatch(_WHOLE_NUMBER, value):
         return int(value.strip())
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18 and value % 1 == 0:
+    if isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e18 and value % 1 == 0:
         return int(value)
     raise invalid(f'"{name}" must be a whole number, not {quoted(value)}.')
 

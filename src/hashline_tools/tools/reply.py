@@ -144,7 +144,8 @@ class Reply:
             if rows.stop < end:
                 break
         if rows:
-            self.add(lead, rows)
+            self.room = room + keep - rows.size
+            self._parts += lead, rows
         return rows
 
     def cost(self, file: OpenFile, spans: Sequence[Span], clip: Clip) -> int:

@@ -45,10 +45,12 @@ class Normalised(NamedTuple):
 
 
 def unwrapped(arguments: object) -> Mapping[Any, Any]:
-    if not isinstance(arguments, Mapping):
+    if not isinstance(arguments, (dict, Mapping)):
         raise invalid(f"expected an object, not {quoted(arguments)}.")
     for envelope in _ENVELOPES:
-        if isinstance(inner := arguments.get(envelope), str) and inner.lstrip().startswith("{"):
+        if (inner := arguments.get(envelope)) is None:
+            continue
+        if isinstance(inner, str) and inner.lstrip().startswith("{"):
             inner = from_json(inner, f'"{envelope}"')
         if isinstance(inner, Mapping):
             outer = {key: value for key, value in arguments.items() if key not in (envelope, "name")}
@@ -94,7 +96,7 @@ def field_for(key: object, fields: Mapping[str, Field]) -> str | None:
 
 
 def is_empty(value: object) -> bool:
-    return isinstance(value, str | list | tuple | int | dict) and not value
+    return isinstance(value, (str, list, tuple, int, dict)) and not value
 
 
 def _is_left_out(empty: object, field: Field) -> bool:

@@ -20,8 +20,8 @@ def watching() -> Iterator[None]:
     ours = not _handlers
     try:
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if ours else ():
-            if (number := getattr(signal, name, None)) and signal.getsignal(number) not in (None, signal.SIG_IGN):
-                _handlers[number] = signal.getsignal(number)
+            if (number := getattr(signal, name, 0)) and (own := signal.getsignal(number)) not in (None, signal.SIG_IGN):
+                _handlers[number] = own
                 signal.signal(number, _arrived)
         yield
     finally:

@@ -117,9 +117,10 @@ def _kind(given: dict[Any, Any]) -> type[Op]:
 
 
 def _check_fields(kind: type[Op], values: Mapping[str, object], others: Mapping[Any, Any]) -> None:
-    faults = [f'needs "{name}"' for name, field in kind.fields.items() if field.is_required and name not in values]
+    faults = [f'needs "{name}"' for name in kind.needed if name not in values]
     # Another op's field is a mix-up, not a key that could be ignored.
-    faults += [f"does not take {quoted(key)}" for key in others if faults or field_for(key, every_field())][:5]
+    if others:
+        faults += [f"does not take {quoted(key)}" for key in others if faults or field_for(key, every_field())][:5]
     if faults:
         raise invalid(f"{kind.name or 'The call'} {' and '.join(faults)}. Its fields: {kind.signature() or 'none'}.")
     if kind.needs_file and "file_path" not in values:
@@ -127,8 +128,8 @@ def _check_fields(kind: type[Op], values: Mapping[str, object], others: Mapping[
 
 
 def _read_spelled_arrays(kind: type[Op], values: dict[str, Any], path: str) -> None:
-    for name, value in values.items():
-        if isinstance(value, str) and value.startswith("[") and name in _OF_LINES:
+    for name in _OF_LINES:
+        if isinstance(value := values.get(name), str) and value.startswith("["):
             language = language_of(path, b"")
             values[name] = lines_in_json(name, value, bool(language and language.is_data)) or value
 

@@ -72,7 +72,9 @@ class Op(Arguments):
 
     def values(self) -> dict[str, Any]:
         """The fields that were given."""
-        return {name: value for name, value in vars(self).items() if name in self.fields}
+        given = vars(self).copy()
+        del given["number"]
+        return given
 
     def as_sent(self) -> dict[str, Any]:
         """Plain values that parse to this op again."""

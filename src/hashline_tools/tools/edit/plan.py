@@ -12,7 +12,7 @@ from ...text.splice import Splice
 from ...text.substring import Patch
 from ...workspace.host import Conflict, Target
 from ...workspace.open_file import OpenFile
-from ...workspace.transaction import Contents, Transaction
+from ...workspace.transaction import Contents, FileChange, Transaction
 from ...workspace.workspace import Workspace
 from ..wording import Wording
 from . import directions
@@ -81,14 +81,15 @@ class Plan:
             raise invalid(f"{twin.name} and {target.name} are two names for one file. Use one of them.")
         host, ledger = self.workspace.host, file.catch_up()
         if file.contents:
-            host.admit_rows(target, file.contents, is_news=not ledger.is_fully_shown)
+            host.admit_rows(target, file.contents, is_news=ledger.has_changed_outside and not ledger.is_fully_shown)
         ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
         draft = self.drafts[target.key] = Draft(file, self.problems, self.workspace.config.recover)
         return draft
 
     def splice(self, draft: Draft, start: int, stop: int, *splices: Splice, lean: Lean | None = None) -> None:
-        self._spend(draft, sum(sum(map(len, splice.lines)) + _LINE_BYTES * len(splice.lines) for splice in splices))
+        for splice in splices:
+            self._spend(draft, sum(map(len, splice.lines), _LINE_BYTES * len(splice.lines)))
         draft.steps.append(Step(self.op, start, stop, splices, lean))
         draft.shows_rows = True
 
@@ -121,30 +122,29 @@ class Plan:
             problems.add(Code.INVALID_ARGS, message, doubt=None if holds_anchor else "unknown key")
         for op in sorted(call.ops, key=lambda op: not getattr(op, "manages_files", False)):
             if self._room >= 0:
-                with self._blaming(op.number):
-                    op.lower(self) if isinstance(op, Op) else self._bad(op)
+                self._attempt(op.number, *((op.lower, self) if isinstance(op, Op) else (self._bad, op)))
         for draft in self.drafts.values():
-            with self._blaming(None):
-                draft.gather_patches()
+            self._attempt(None, draft.gather_patches)
         actions, self._later = self._later, []  # they refer to the plan, and would keep its files in memory
         for number, action in actions:
-            with self._blaming(number):
-                action()
+            self._attempt(number, action)
         self.workspace.require_whole_calls()
         for draft in self.drafts.values():
             draft.check_overlaps()
-            with self._blaming(None):
-                self._check_file(draft)
+            self._attempt(None, self._check_file, draft)
         self.fingerprint = self._fingerprint(call, True, [])
         problems.op = None
         self._check_new_paths()
         self._check_repeat(call)
-        changes, receivers = [], {destination for _, destination in self.moves}
+        changes, receivers = list[FileChange](), {destination for _, destination in self.moves}
+
+        def settle(draft: Draft) -> None:
+            if change := None if problems else draft.change(draft in receivers):
+                changes.append(change)
+            self._check_writable(draft, change.after if change else draft.file.contents)
+
         for draft in self._in_write_order():
-            with self._blaming(None):
-                change = None if problems else draft.change(draft in receivers)
-                changes += [change] if change else []
-                self._check_writable(draft, change.after if change else draft.file.contents)
+            self._attempt(None, settle, draft)
         return None if problems else Transaction(tuple(changes), self.fingerprint)
 
     def _bad(self, op: BadOp) -> None:
@@ -241,23 +241,25 @@ class Plan:
             if name == "at":
                 return [anchor.key * with_anchors for anchor in value]
             if name in ("file_path", "to_file") and value:
+                if value in self.keys:
+                    return self.keys[value]
                 with suppress(HashlineError):  # an op that failed early has not resolved its other path
-                    return self.keys.get(value) or self.workspace.host.resolve(value).key
+                    return self.workspace.host.resolve(value).key
             return value
 
         ops = [
-            (op.name, sorted((name, plain(name, value)) for name, value in op.values().items() if name != "literal"))
+            (op.name, [(name, plain(name, value)) for name, value in sorted(op.values().items()) if name != "literal"])
             if isinstance(op, Op)
             else op
             for op in call.ops
         ]
         return digest_of([ascii((ops, more)).encode()])
 
-    @contextmanager
-    def _blaming(self, op: int | None) -> Iterator[None]:
+    def _attempt(self, op: int | None, action: Callable[..., None], *arguments: object) -> None:
+        """What goes wrong becomes a problem of that op."""
         self.problems.op = op
         try:
-            yield
+            action(*arguments)
         except _Reported:
             pass
         except HashlineError as error:

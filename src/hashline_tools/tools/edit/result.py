@@ -68,23 +68,24 @@ class Group(NamedTuple):
 def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str], warnings: list[str]) -> EditResult:
     closing = _closing(workspace, [*notes, *_split_links(outcomes), *warnings])
     reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
-    shown_files = [outcome.change.lines for outcome in outcomes if outcome.shows_rows]
-    is_small = sum(stop - start for change in shown_files for start, stop in _regions(change)) <= SMALL_ROWS
+    regions = [_regions(outcome.change.lines) if outcome.shows_rows else [] for outcome in outcomes]
+    is_small = sum(stop - start for spans in regions for start, stop in spans) <= SMALL_ROWS
     # Every file is named before any gets rows.
     headings = list(map(_heading, outcomes)) if is_small else _brief_headings(outcomes)
     reserved = sum(len(heading) + 2 for heading in headings if heading)
     files, unnamed, unshown, gap = list[ChangedFile](), 0, 0, ""
-    for (change, _, shows_rows), heading in zip(outcomes, headings, strict=True):
-        file, shown = workspace.holding(change.target, change.after), list[Rows]()
+    for (change, _, shows_rows), heading, spans in zip(outcomes, headings, regions, strict=True):
+        shown = list[Rows]()
         if heading:
             reserved -= len(heading) + 2
             unnamed += not reply.add_if_room(gap + heading)
             gap = "\n\n" if is_small else "\n"
-        _mark_typed(file, change.lines, workspace.config.read_max_line_length)
         if shows_rows:
-            groups = _with_neighbours(change.lines) if is_small else _ends(change.lines)
-            unshown += len(groups) if unshown or unnamed else _show(reply, file, change.lines, groups, shown, reserved)
-        files.append(ChangedFile(printable(file.name), change, shown))
+            file, lines = workspace.holding(change.target, change.after), change.lines
+            _mark_typed(file, lines, workspace.config.read_max_line_length)
+            groups = _with_neighbours(spans) if is_small else _ends(lines)
+            unshown += len(groups) if unshown or unnamed else _show(reply, file, lines, groups, shown, reserved)
+        files.append(ChangedFile(printable(change.target.name), change, shown))
     ends = [f"({unnamed} more files have been updated.)"] * bool(unnamed)
     ends += [f"({unshown} changed region(s) not shown in full. Your other anchors are still good.)"] * bool(unshown)
     for end in filter(None, [*ends, closing]):
@@ -136,17 +137,20 @@ def _is_update(change: FileChange) -> bool:
     return bool(change.before and change.after and not change.renamed_from)
 
 
-def _with_neighbours(change: Change) -> list[Group]:
-    return [Group(f"\n\n--- Anchors {start + 1}-{stop} ---\n", [(start, stop)]) for start, stop in _regions(change)]
+def _with_neighbours(regions: Sequence[Span]) -> list[Group]:
+    return [Group(f"\n\n--- Anchors {start + 1}-{stop} ---\n", [(start, stop)]) for start, stop in regions]
 
 
 def _ends(change: Change) -> list[Group]:
     """Each new block by its first and last rows. The anchors around it are still good, and the model knows the rest."""
-    text, groups, done = change.after, [], 0
+    groups, done, is_worded = [], 0, re.compile(rb"[\w\x80-\xff]").search
 
-    def worded(lines: range) -> int | None:
+    def worded(start: int, lines: Sequence[bytes]) -> int | None:
         """A blank line or a bracket does not tell which line it is."""
-        return next((line for line in lines[:EDGE_ROWS] if re.search(rb"[\w\x80-\xff]", text.head(line, 200))), None)
+        for line, content in enumerate(lines[:EDGE_ROWS], start):
+            if is_worded(content, 0, 200):
+                return line
+        return None
 
     for splice, start in change.placed:
         if not splice.lines:
@@ -155,11 +159,11 @@ def _ends(change: Change) -> list[Group]:
         if not splice.author:
             edge = EDGE_ROWS if stop - start > BLOCK_ROWS else BLOCK_ROWS
             spans = [(start, min(start + edge, stop)), (max(stop - edge, start), stop)]
-        elif (first := worded(range(start, stop))) is None:
+        elif (first := worded(start, splice.lines)) is None:
             spans = [(max(start - 1, 0), start + 1), (stop - 1, stop)]
         else:
             spans = [(start, first + 1), (stop - 1, stop)]
-        if spans := merged((max(top, done), end) for top, end in spans):
+        if spans := merged([(max(top, done), end) for top, end in spans]):
             groups.append(Group("\n", spans))
             done = stop
     return groups

@@ -33,10 +33,12 @@ def for_change(file: OpenFile, file_change: FileChange, config: Config, is_typed
 
         if error := new_error(language, change.before.plain(), change.after.plain()):
             found.append(f"new syntax error at line {error[0] + 1} of {name}: {error[1]}")
+    is_makefile = is_typed and re.fullmatch(r"(?i)(?:gnu)?makefile.*|.*\.mk", os.path.basename(name))
     for splice, at in change.placed[: _MOST_SPLICES * is_typed]:
         if splice.author and splice.lines:
             typed = _Typed(change, splice, at, name, language)
-            found += filter(None, [typed.repeat(), typed.escapes(), typed.lost_indent(), typed.look_alike()])
+            indent = (is_makefile and typed.spaces_in_recipe()) or typed.lost_indent()
+            found += filter(None, [typed.repeat(), typed.escapes(), indent, typed.look_alike()])
     found += _orphaned_comments(file, change, name)
     return [f"Warning: {message}" for message in found]
 
@@ -68,6 +70,11 @@ class _Typed:
     def repeat(self) -> str | None:
         """A block that repeats the lines beside it, as when `end` was forgotten."""
         (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        reach = min(len(lines), _REPEAT_LINES) + 4
+        beside = after.contents(max(self._at - reach, 0), self._at)
+        beside += after.contents(self._stop, min(self._stop + reach, after.count))
+        if set(filter(None, after.contents(self._at, self._stop))).isdisjoint(beside):
+            return None
         for step, inside, outside, old_inside in (
             (1, self._stop - 1, self._stop, stop - 1),
             (-1, self._at, self._at - 1, start),
@@ -100,15 +107,16 @@ class _Typed:
             return f'line {self._at + 1} of {self._name} holds "\\n" as two characters, not as a line break.'
         return None
 
+    def spaces_in_recipe(self) -> str | None:
+        pairs = zip(self._change.after.utf8(self._at - 1, self._stop), self._splice.lines, strict=False)
+        for line, (above, text) in enumerate(pairs, self._at):
+            in_recipe = above.startswith(b"\t") or re.match(rb"[^\s#=:][^#=]*:(?![:=]?=)", above)
+            if in_recipe and re.match(rb" +(?!#|ifn?(?:eq|def)|else|endif)\S", text) and not above.endswith(b"\\"):
+                return f"line {line + 1} of {self._name} starts with spaces, but a recipe needs a tab."
+        return None
+
     def lost_indent(self) -> str | None:
-        (before, _, after), (start, stop, lines, _, _), where = self._change, self._splice, f"of {self._name}"
-        if re.fullmatch(r"(?i)(?:gnu)?makefile.*|.*\.mk", os.path.basename(self._name)):
-            for line, (above, text) in enumerate(
-                zip(after.utf8(self._at - 1, self._stop), lines, strict=False), self._at
-            ):
-                in_recipe = above.startswith(b"\t") or re.match(rb"[^\s#=:][^#=]*:(?![:=]?=)", above)
-                if in_recipe and re.match(rb" +(?!#|ifn?(?:eq|def)|else|endif)\S", text) and not above.endswith(b"\\"):
-                    return f"line {line + 1} {where} starts with spaces, but a recipe needs a tab."
+        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
         if start == stop or lines[0][:1].isspace() or (old := before.head(start, _LINE_BYTES))[:1] not in (b" ", b"\t"):
             return None
         if self._language and self._language.name == "HTML":  # in <pre>, a tag often comes to stand before the spaces
@@ -122,7 +130,7 @@ class _Typed:
             common_prefix(old.strip(), lines[0]) >= min(len(old.strip()), 4) and old.strip() != lines[0].strip()
         )
         if stays_under and is_nested and is_retyped and not moves_out:
-            return f"line {self._at + 1} {where} has lost its indentation."
+            return f"line {self._at + 1} of {self._name} has lost its indentation."
         return None
 
     def look_alike(self) -> str | None:

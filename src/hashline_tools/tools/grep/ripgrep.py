@@ -156,9 +156,11 @@ def _on_characters(line: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _bytes(field: dict[str, str]) -> bytes:
+    if "text" in field:
+        return field["text"].encode()
     from base64 import b64decode
 
-    return field["text"].encode() if "text" in field else b64decode(field["bytes"])
+    return b64decode(field["bytes"])
 
 
 def _checked(search: Search) -> Search:
