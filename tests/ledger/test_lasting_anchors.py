@@ -273,3 +273,54 @@ def test_a_refusal_says_where_the_change_was_and_whose(open_with):
     assert "You have" not in file.refuses(STALE, replace(at[30], "x"))
     file.applies(replace(at[3], "x"))
     assert "You have since written line 3." in file.refuses(STALE, replace(at[3], "y"))
+
+
+@pytest.fixture(params=["wrap", "move"])
+def shifted(open_with, request):
+    file = open_with("if a:\n    b()\nc()\nd()\ne()\nz()\n", "m.py")
+    file.stored()
+    file.at = at = file.anchors()
+    file.shift = op(request.param, at[3], end=at[5], indent=4, **({"to": at[1]} if request.param == "move" else {}))
+    file.applies(file.shift)
+    return file
+
+
+def test_lines_that_were_only_indented_keep_their_anchors(shifted):
+    at = shifted.at
+    shifted.applies(op("replace_text", at[3], old_text="c", new_text="C"))
+    shifted.applies(replace(at[4], "    D()"), op("append", at[4], lines="    x()"), replace(at[5]))
+    assert b"\n    C()\n    D()\n    x()\n" in shifted.data() and b"e()" not in shifted.data()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda at: replace(at[4], "D()"),
+        lambda at: replace(at[3], "D()", end=at[4]),
+        lambda at: op("append", at[4], lines="x()"),
+        lambda at: op("replace_text", at[4], old_text="d()", new_text="d()\nx()"),
+        lambda at: op("wrap", at[4], indent=4, before="    if x:"),
+    ],
+)
+def test_but_text_typed_for_their_old_indentation_needs_confirm(shifted, edit):
+    refusal = shifted.refuses(STALE, edit(shifted.at))
+    assert "changed the indentation" in refusal
+    shifted.applies(confirm(refusal))
+
+
+def test_an_indent_is_not_applied_twice_after_a_read_elsewhere(shifted):
+    shifted.read(offset=6)
+    shifted.refuses(STALE, shifted.shift)
+
+
+def test_a_range_around_lines_that_were_indented_does_not_discard_that(shifted):
+    assert "would discard" in shifted.refuses(STALE, replace(shifted.at[1], "x", end=shifted.at[6]))
+
+
+@pytest.mark.parametrize(("first", "applies"), [(["def a(): ...", ""], True), (["@cache"], False)])
+def test_a_second_prepend_follows_the_first_unless_that_is_attached_to_the_line(open_with, first, applies):
+    file = open_with("def z(): ...\n", "m.py")
+    at = file.anchors()
+    file.applies(op("prepend", at[1], lines=first))
+    assert file.edit(op("prepend", at[1], lines=["def b(): ...", ""])).is_error != applies
+    assert file.data().endswith(b"def a(): ...\n\ndef b(): ...\n\ndef z(): ...\n") == applies

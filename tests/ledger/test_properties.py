@@ -41,9 +41,10 @@ class File:
         whole = "".join(line.content + line.ending for line in lines)
         return (self.bom + (whole if self.final else whole.removesuffix(lines[-1].ending))).encode()
 
-    def become(self, lines_and_endings, date=0):
+    def become(self, lines_and_endings, contents, date=0):
         for line, ending in lines_and_endings:
             line.ending, line.written = ending, line.written if line in self.lines else date
+            line.content = contents.get(line, line.content)
         self.lines = [line for line, _ in lines_and_endings]
         self.known = list(self.lines)
 
@@ -134,9 +135,10 @@ class Trial:
     def follow_own_edits(self, name):
         """The anchor of a line that own edits left alone still applies."""
         shown, file = self.read(name), self.files[name]
+        lines = {anchor: (file.issued[anchor], file.issued[anchor].content) for anchor in shown}
         for _ in range(3):
             self.edit(name, shown, 1, [name], may_confirm=False)
-        if alive := [anchor for anchor in shown if file.issued[anchor] in file.lines]:
+        if alive := [anchor for anchor, (line, was) in lines.items() if line in file.lines and line.content == was]:
             op = {"op": "replace", "pos": self.rng.choice(alive), "lines": [f"n{self.clock}"]}
             assert self.send(name, [op], may_confirm=False), "an own edit cost an untouched line its anchor"
 
@@ -150,7 +152,7 @@ class Trial:
             result = self.call("edit", file_path=min(self.replaced), edits=[{"op": "undo"}])
             for each, before in self.replaced.items():
                 file = self.files[each]
-                file.become(before)
+                file.become(*before)
                 assert file.path.read_bytes() == file.data(), result.text
             self.learn(result, name)
             op = {"op": "replace", "pos": shown[0], "end": shown[-1], "lines": [f"n{self.clock}", "x", "y"]}
@@ -235,15 +237,18 @@ class Trial:
             self.refused += 1
         else:
             self.applied += 1
-            expected = self.expected(name, ops, waived=self.recover or confirming)
+            shifted = {}
+            expected = self.expected(name, ops, self.recover or confirming, shifted)
             for each in touched:
                 file = self.files[each]
                 if not expected[each]:
                     assert file.path.read_bytes() == file.bom.encode()
                     raise Emptied
-                if file.data([Line(line.content, ending) for line, ending in expected[each]]) != file.data():
-                    self.replaced[each] = [(line, line.ending) for line in file.lines]
-                    file.become(expected[each], self.clock)
+                lines = [Line(shifted.get(line, line.content), ending) for line, ending in expected[each]]
+                if file.data(lines) != file.data():
+                    contents = {line: line.content for line in file.lines}
+                    self.replaced[each] = [(line, line.ending) for line in file.lines], contents
+                    file.become(expected[each], shifted, self.clock)
         if any(len(file.lines) == 1 and not file.final for file in self.files.values()):
             raise Emptied  # it no longer records its line ending
         for file in self.files.values():
@@ -255,8 +260,8 @@ class Trial:
             self.learn(again, name)
         return not result.is_error
 
-    def expected(self, name, ops, waived):
-        """Each file's lines and their endings after `ops`, aimed by identity alone."""
+    def expected(self, name, ops, waived, shifted):
+        """Each file's lines and their endings after `ops`, aimed by identity alone. It fills in `shifted`."""
         file = self.files[name]
         gaps = {each: [[] for _ in range(len(f.lines) + 1)] for each, f in self.files.items()}
         slots = {each: [[(line, line.ending)] for line in f.lines] for each, f in self.files.items()}
@@ -293,7 +298,9 @@ class Trial:
                 shift + (line.content if kind == "copy" else patched.get(at, line.content))
                 for at, line in enumerate(old, start)
             ]
-            is_same = not shift and touched.isdisjoint(range(start, stop))
+            is_same = touched.isdisjoint(range(start, stop))
+            if is_same and (kind == "wrap" or (kind == "move" and op["to_file"] == name)):
+                shifted |= dict(zip(old, texts, strict=True))
             if kind == "replace_text" and op["new_text"] == op["old_text"]:
                 new = [(old[0], old[0].ending)]
             elif kind in ("replace", "replace_text"):

@@ -29,10 +29,11 @@ def formatted(file, name="m.py"):
 
 
 def test_anchors_last_through_it(file):
-    file.applies(replace(file.at[2], UNTIDY))
+    typed = anchor_of(file.applies(replace(file.at[2], UNTIDY)), UNTIDY)
     tidy = formatted(file)
-    assert "m.py had been reformatted" in file.applies(replace(file.at[3], "    return 0"))
-    assert "reformatted" not in file.applies(replace(file.at[26], "last = 2"))
+    assert "a formatter has rewritten" in file.refuses(STALE, replace(typed, "    a = 0"))
+    file.applies(replace(file.at[3], "    return 0"))
+    file.applies(replace(file.at[26], "last = 2"))
     assert file.data() == tidy.replace(b"a + 0", b"0").replace(b"last = 1", b"last = 2")
 
 

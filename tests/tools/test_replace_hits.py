@@ -251,3 +251,22 @@ def test_undo_of_a_replacement_is_news_only_to_anchors_from_after_it(open_with):
     file.applies(op("undo"))
     file.applies(op("replace", at[2], lines="x"))
     assert ":old(2)" in file.refuses("HASHLINE_STALE_ANCHOR", op("replace", later[4], lines="y"))
+
+
+@pytest.mark.parametrize(
+    ("new", "typed", "applies"),
+    [
+        ("new", "new(5)", True),
+        ("new", "new(old)", False),
+        ("new", "x", False),
+        ("older", "older()", True),
+        ("o", "old", False),
+        ("", "x", False),
+    ],
+)
+def test_new_text_that_has_the_replacement_needs_no_confirm(open_with, new, typed, applies):
+    file = open_with("a\nold(1)\nb\n")
+    file.stored()
+    at = file.anchors()
+    file.applies({"op": "replace_hits", "id": file.grep("old").value.id, "new_text": new})
+    assert file.edit(replace(at[1], typed, end=at[2])).is_error != applies

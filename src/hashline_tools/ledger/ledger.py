@@ -17,7 +17,7 @@ from ..text.stream import StreamedText
 from .freshness import Event, Freshness
 from .identity import Identity
 from .issued import Issued
-from .own_edits import Arrival, OwnEdits
+from .own_edits import Arrival, OwnEdits, Retouch, dumped, restored
 from .tidying import REACH, Gap, gaps_between
 from .unseen import TIDIED, Unseen
 
@@ -172,7 +172,8 @@ class Ledger:
         """The text of these lines has gone out."""
         if showing is not Showing.RESULT:
             ids = self._ids_of(spans)
-            if self.call_id and (self.has_changed_outside or any(self.own.marks) or self.own.arrivals):
+            own = self.own
+            if self.call_id and (self.has_changed_outside or any(own.marks) or own.arrivals or own.retouches):
                 self._note_showing(ids)
             self.unseen.clear(ids)
             self.looked.set(ids, self.clock)
@@ -212,21 +213,23 @@ class Ledger:
             (identity.starts, identity.firsts, identity.next_id, identity.replacements),
             self.issued.dump(),
             [(marks.bounds, marks.values) for marks in self._marks],
-            [arrival.dump() for arrival in self.own.arrivals],
+            list(map(dumped, self.own.arrivals)),
+            list(map(dumped, self.own.retouches)),
         )
 
     @classmethod
-    def restore(cls, dumped: tuple[Any, ...]) -> "Ledger":
+    def restore(cls, stored: tuple[Any, ...]) -> "Ledger":
         ledger = cls()
         identity = ledger.identity
-        plain, encoding, freshness, pieces, issued, all_marks, arrivals = dumped
+        plain, encoding, freshness, pieces, issued, all_marks, arrivals, retouches = stored
         vars(ledger).update(zip(_PLAIN, plain, strict=True))
         ledger.encoding, ledger.freshness = encoding and Encoding(*encoding), Freshness(freshness)
         identity.starts, identity.firsts, identity.next_id, identity.replacements = pieces
         ledger.issued = Issued(*issued)
         for marks, held in zip(ledger._marks, all_marks, strict=True):
             marks.bounds, marks.values = held
-        ledger.own.arrivals = list(map(Arrival.restore, arrivals))
+        ledger.own.arrivals = [restored(Arrival, *each) for each in arrivals]
+        ledger.own.retouches = [restored(Retouch, *each) for each in retouches]
         return ledger
 
     @property

@@ -1,7 +1,7 @@
 """When the session's own edits did what, by line id. Anchors last through these edits; this finds the exceptions."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ..text.intervals import Marks, Span, merged
 from ..text.splice import Change
@@ -9,28 +9,40 @@ from .identity import Identity
 
 
 class Arrival(NamedTuple):
-    """Old lines that came to their places by one call's moves or one undo, or that one call patched in place.
+    """Old lines that came to their places by one call's moves or one undo.
 
     It is news to anchors from `since` up to `date`.
     """
 
     since: int
     date: int
-    kind: Literal["moved", "restored", "patched"]
+    is_move: bool
     blocks: Marks  # by line id: a number for each block that came as one
 
     def brought_without(self, line_id: int, other_id: int) -> bool:
-        return self.kind != "patched" and self.blocks[line_id] not in (0, self.blocks[other_id])
+        return self.blocks[line_id] not in (0, self.blocks[other_id])
 
-    def dump(self) -> tuple[Any, ...]:
-        return *self[:3], self.blocks.bounds, self.blocks.values
 
-    @classmethod
-    def restore(cls, dumped: tuple[Any, ...]) -> "Arrival":
-        since, date, kind, bounds, values = dumped
-        arrival = cls(since, date, kind, Marks())
-        arrival.blocks.bounds, arrival.blocks.values = bounds, values
-        return arrival
+class Retouch(NamedTuple):
+    """Lines that one call changed without printing them all, so that they keep their ids. Dated like an `Arrival`."""
+
+    since: int
+    date: int
+    swaps: list[tuple[str, str]] | None  # each old and new text, if they are few; None for a change of indentation
+    lines: Marks
+
+
+News = TypeVar("News", Arrival, Retouch)
+
+
+def dumped(news: Arrival | Retouch) -> tuple[Any, ...]:
+    return *news[:3], news[3].bounds, news[3].values
+
+
+def restored(kind: type[News], since: int, date: int, detail: Any, bounds: list[int], values: list[int]) -> News:
+    marks = Marks()
+    marks.bounds, marks.values = bounds, values
+    return kind(since, date, detail, marks)
 
 
 class OwnEdits:
@@ -39,19 +51,25 @@ class OwnEdits:
         # Lines that were inserted, not put in place of others, as seen from the line above and the one below.
         self.inserted_below, self.inserted_above = Marks(), Marks()
         self.above_cut, self.below_cut = Marks(), Marks()  # the lines beside a deletion
+        self.tidied = Marks()  # the lines that a formatter has made of them
         self.arrivals: list[Arrival] = []
+        self.retouches: list[Retouch] = []
 
     @property
     def marks(self) -> tuple[Marks, ...]:
-        return self.written, self.inserted_below, self.inserted_above, self.above_cut, self.below_cut
+        return self.written, self.inserted_below, self.inserted_above, self.above_cut, self.below_cut, self.tidied
 
     def record(self, before: Identity, change: Change, after: Identity, date: int) -> None:
         self.written.set([(before.next_id, after.next_id)], date)
-        moves, patches = Arrival(0, date, "moved", Marks()), Arrival(0, date, "patched", Marks())
-        for block, ((start, stop, lines, origin, _), at) in enumerate(change.placed, 1):
+        moves, patches = Arrival(0, date, True, Marks()), Retouch(0, date, [], Marks())
+        shifts = Retouch(0, date, None, Marks())
+        for block, ((start, stop, lines, origin, _, is_indented), at) in enumerate(change.placed, 1):
             ids = after.pieces(at, at + len(lines))
             if origin is not None:
-                (patches if start < stop else moves).blocks.set(ids, block)
+                if start == stop:
+                    moves.blocks.set(ids, block)
+                if is_indented or start < stop:
+                    (shifts if is_indented else patches).lines.set(ids, 1)
             elif not lines and start < stop and 0 < at < after.count:
                 self.above_cut.set(after.pieces(at - 1, at), date)
                 self.below_cut.set(after.pieces(at, at + 1), date)
@@ -64,19 +82,29 @@ class OwnEdits:
                     # An inserted line that is rewritten is still an inserted one.
                     if inserted := date if is_insert else marks[before.id_at(edge)]:
                         marks.set(ids, inserted)
-        self.arrivals += [arrival for arrival in (moves, patches) if arrival.blocks]
+        self.arrivals += [moves] if moves.blocks else []
+        self.retouches += [retouch for retouch in (shifts, patches) if retouch.lines]
+
+    def note_swaps(self, swaps: Collection[tuple[str, str]], date: int) -> None:
+        """What the edit of that date replaced with what."""
+        if self.retouches and (latest := self.retouches[-1]).date == date and latest.swaps is not None:
+            latest.swaps.extend(swaps)
 
     def record_undo(self, undone: int, change: Change, after: Identity, date: int) -> None:
         """To anchors from before the edit of date `undone`, nothing has happened."""
         self.arrivals = [arrival for arrival in self.arrivals if arrival.date != undone]
         for marks in self.above_cut, self.below_cut:
             marks.set([cut[:2] for cut in marks.within(0, after.next_id) if cut[2] == undone], 0)
-        restored, moved, patched = (Arrival(undone, date, kind, Marks()) for kind in ("restored", "moved", "patched"))
+        reverted = [retouch for retouch in self.retouches if retouch.date == undone]
+        self.retouches = [retouch for retouch in self.retouches if retouch.date != undone]
+        for _, _, swaps, lines in reverted:
+            self.retouches.append(Retouch(undone, date, swaps and [(new, old) for old, new in swaps], lines))
+        returned, moved = (Arrival(undone, date, is_move, Marks()) for is_move in (False, True))
         for block, (splice, at) in enumerate(change.placed, 1):
-            arrival = restored if splice.origin is None else patched if splice.start < splice.stop else moved
-            if splice.lines and (arrival is not moved or splice.origin != splice.start):
+            if splice.lines and splice.origin != splice.start:
+                arrival = returned if splice.origin is None else moved
                 arrival.blocks.set(after.pieces(at, at + len(splice.lines)), block)
-        self.arrivals += [arrival for arrival in (restored, moved, patched) if arrival.blocks]
+        self.arrivals += [arrival for arrival in (returned, moved) if arrival.blocks]
 
     def latest(self, identity: Identity, span: Span) -> tuple[int, int]:
         """When the session last did anything to these lines, and when it last inserted one of them."""
@@ -85,29 +113,38 @@ class OwnEdits:
             return max((date for marks in all_marks for *_, date in identity.marked(marks, *span)), default=0)
 
         arrived = [arrival for arrival in self.arrivals if date_in(arrival.blocks)]
-        moved = [arrival.date for arrival in arrived if arrival.kind == "moved"]
-        inserted = max([date_in(self.inserted_below, self.inserted_above), *moved])
-        return max([date_in(*self.marks), *(arrival.date for arrival in arrived)]), inserted
+        retouched = [retouch for retouch in self.retouches if date_in(retouch.lines)]
+        moved = [arrival.date for arrival in arrived if arrival.is_move]
+        dates = [date_in(*self.marks), *(each.date for each in arrived), *(each.date for each in retouched)]
+        return max(dates), max([date_in(self.inserted_below, self.inserted_above), *moved])
 
     def record_tidied(self, ids: Sequence[Span], written: int, inserted: int) -> None:
-        for marks, date in (self.written, written), (self.inserted_below, inserted), (self.inserted_above, inserted):
-            marks.set(ids, date)
+        for marks in self.written, self.tidied:
+            marks.set(ids, written)
+        for marks in self.inserted_below, self.inserted_above:
+            marks.set(ids, inserted)
 
     def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> bool:
         """Whether the neighbour was put there after an anchor of the line was issued."""
         if (self.inserted_below if below else self.inserted_above)[neighbour_id] > issued:
             return True
         return any(
-            move.kind == "moved" and move.brought_without(neighbour_id, line_id) for move in self._news_to(issued)
+            move.is_move and move.brought_without(neighbour_id, line_id) for move in _news_to(issued, self.arrivals)
         )
 
     def parted(self, line_id: int, other_id: int, issued: int) -> bool:
         """Whether a move took the line away from the other after its anchor was issued."""
-        return any(move.brought_without(line_id, other_id) for move in self._news_to(issued))
+        return any(move.brought_without(line_id, other_id) for move in _news_to(issued, self.arrivals))
 
-    def patched_since(self, line_id: int, issued: int, looked: int) -> bool:
-        patches = (arrival for arrival in self._news_to(issued) if arrival.kind == "patched")
-        return any(patch.date > looked and patch.blocks[line_id] for patch in patches)
+    def retouched(
+        self, identity: Identity, span: Span, issued: int, looked: Marks
+    ) -> Iterator[tuple[Retouch, list[Span]]]:
+        """Each retouch in `span` since `issued`, with its places that have not been looked at since."""
+        for retouch in _news_to(issued, self.retouches):
+            stretches = identity.marked(retouch.lines, *span)
+            places = [at for *each, _ in stretches for at in identity.unmarked(looked, each[0], each[1], retouch.date)]
+            if places:
+                yield retouch, places
 
     def newer(self, identity: Identity, span: Span, issued: int, looked: Marks, with_cuts: bool) -> list[Span]:
         """The places in `span` that have changed since `issued`, and have not been looked at since."""
@@ -116,16 +153,16 @@ class OwnEdits:
         if with_cuts:
             changed += identity.marked(self.above_cut, start, stop - 1)
             changed += identity.marked(self.below_cut, start + 1, stop)
-        for arrival in self._news_to(issued):
-            own_block = arrival.kind != "patched" and arrival.blocks[identity.id_at(start)]
-            arrived = identity.marked(arrival.blocks, start, stop)
+        for arrival in _news_to(issued, self.arrivals):
+            own_block, arrived = arrival.blocks[identity.id_at(start)], identity.marked(arrival.blocks, start, stop)
             changed += [(first, end, arrival.date) for first, end, block in arrived if block != own_block]
         news = (stretch for stretch in changed if stretch[2] > issued)
         return merged(place for stretch in news for place in identity.unmarked(looked, *stretch))
 
-    def _news_to(self, issued: int) -> Iterator[Arrival]:
-        for arrival in reversed(self.arrivals):
-            if arrival.date <= issued:
-                return
-            if arrival.since <= issued:
-                yield arrival
+
+def _news_to(issued: int, all_news: Sequence[News]) -> Iterator[News]:
+    for news in reversed(all_news):
+        if news.date <= issued:
+            return
+        if news.since <= issued:
+            yield news

@@ -17,6 +17,7 @@ class Splice(NamedTuple):
     lines: Sequence[bytes]  # as Text.raw gives them
     origin: int | None = None  # where the lines stood, if they are the same lines, moved or patched in place
     author: Literal["typed", "patched", None] = None  # the caller wrote out these lines, or part of them
+    is_indented: bool = False  # the lines from `origin` have been shifted
 
 
 # Lines that two versions share: old start, new start, length. Plain, since a shuffle makes one for each line.
@@ -69,7 +70,7 @@ def _spliced(text: Text, splices: Sequence[Splice], form: Form) -> Text:
         counts += text.counts[copied:first]
         lines, line, copied = list[bytes](), text.starts[first], first + 1
         while index < len(splices) and (splices[index].start < text.starts[copied] or copied == len(text.counts)):
-            start, stop, new, _, _ = splices[index]
+            start, stop, new = splices[index][:3]
             lines += text.raw(line, start)
             lines += new
             line, copied, index = stop, text.block_at(stop) + 1, index + 1

@@ -17,7 +17,7 @@ def packed_inverse(change: Change) -> list[Packed]:
     before, placed, after = change
     moved_to = {(s.origin, len(s.lines)): new for s, new in placed if s.origin is not None}
     packed = list[Packed]()
-    for (start, stop, lines, _, _), new in placed:
+    for (start, stop, lines, *_), new in placed:
         origin = moved_to.get((start, stop - start))
         if len(lines) == stop - start == 1 and len(lines[0]) > _LONG_LINE:
             (old,) = before.raw(start, stop)

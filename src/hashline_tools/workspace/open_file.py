@@ -27,7 +27,6 @@ class OpenFile:
         self.language = language
         self.hash_length = config.hash_length
         self.row_form = anchors.ROW_FORMS[config.rows]
-        self.is_tidied = False  # this call found that a formatter had been at the session's edits
         self._take_in = take_in
         self._ledger: Ledger | None = None
         self._codes: dict[int, int] = {}  # many ops can name one line, and its neighbour can be huge
@@ -46,6 +45,10 @@ class OpenFile:
     def is_config(self) -> bool:
         """Whether it may have `[sections]`."""
         return not self.language or self.language.is_data
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.language and self.language.is_code)
 
     def context(self, start: int, stop: int) -> list[bytes]:
         """Lines `start..stop` between their two neighbours, as they are hashed."""

@@ -160,7 +160,6 @@ class Workspace:
         old, old_substance = earlier
         runs = surviving(old, new, file.is_config)
         if (places := ledger.own_places(runs, new.count)) and old_substance() == substance_of(new):
-            file.is_tidied = True
             if ledger.history:  # for undo
                 way_back = [(*gap.new, old.contents(*gap.old)) for gap in places]
                 self.memory.remember(

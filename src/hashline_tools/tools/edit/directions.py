@@ -54,9 +54,11 @@ def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> in
     place = None if problems.are_many else file.ledger.identity.place_of(line_id)
     line = max(min(anchor.line if place is None else place, file.text.count - 1), 0)
     statement = [] if problems.are_many or not file.text.count else [_statement(file.text, line)]
-    is_own = place is not None and file.ledger.own.written[file.ledger.identity.id_at(line)]
-    message = f"the line of {anchor.name} has changed or cannot be found again."
-    message += f" You have since written line {line + 1}." if is_own else ""
+    own, message = file.ledger.own, f"the line of {anchor.name} has changed or cannot be found again."
+    if place is not None and own.tidied[file.ledger.identity.id_at(line)]:
+        message = f"a formatter has rewritten the line of {anchor.name}."
+    elif place is not None and own.written[file.ledger.identity.id_at(line)]:
+        message += f" You have since written line {line + 1}."
     problems.add(Code.STALE_ANCHOR, message, file, [(line - NEARBY, line + NEARBY + 1)], helpful=statement)
     return line
 

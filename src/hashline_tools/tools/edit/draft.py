@@ -56,6 +56,7 @@ class Draft:
         self.patches: list[tuple[Patch, int]] = []  # each with its op
         self.ops: set[int] = set()  # those that change its lines
         self.quiet_ops: set[int] = set()  # their results give no new anchors, so a line that they patch keeps its own
+        self.swaps: set[tuple[bytes, str]] = set()  # the old and new texts of those patches
         self.needs_read = False
         self.shows_rows = False
         self.is_deleted = False

@@ -1,7 +1,7 @@
 """From anchors to lines, or to the reason why not."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ...errors import Code, quoted
 from ...ledger.anchors import Anchor, key_of
 from ...ledger.issued import Issue
 from ...text.intervals import Span
+from ...text.lines import Text
 from ...workspace.open_file import OpenFile
 from ..reply import TRUNCATION_NOTE
 from . import directions
@@ -22,8 +23,13 @@ class Use(Enum):
     """What an op does with the lines of a range."""
 
     KEEPS = auto()  # it moves, copies, wraps or patches them as they are now
+    SHIFTS = auto()  # the same, and indents them
     DELETES = auto()
     REWRITES = auto()  # from what the model last saw, which could also bring back what has been deleted since
+
+    @property
+    def discards(self) -> bool:
+        return self in (Use.DELETES, Use.REWRITES)
 
 
 class Spot(NamedTuple):
@@ -51,22 +57,19 @@ class Locator:
         self._problems = problems
         self._recover = recover
 
-    def line(self, anchor: Anchor, use: Use = Use.KEEPS, *, above: bool = False, below: bool = False) -> int | None:
-        """`above`, `below`: the op depends on what stands on that side."""
-        spot = self._spot(anchor)
-        if not spot.issue:
+    def line(self, anchor: Anchor, *, below: bool = True, typed: Sequence[str] = ()) -> int | None:
+        """The line that an insert goes below, or above. `typed` is its text."""
+        if (spot := self._single(anchor, Use.KEEPS, typed)) is None:
             return None
-        self._check_text(anchor, spot.line, spot.line + 1)
-        if use is Use.REWRITES:
-            self._check_unpatched(anchor, spot)
-        if above or below:
-            self._check_side(anchor, spot, below)
+        # What was put above with a blank line after it does not belong to the line, and the new text follows it.
+        if below or not spot.line or not self.file.is_code or self.file.text.head(spot.line - 1, 200).strip():
+            self._check_side(anchor, spot, below, ", and this would go in between.")
         return spot.line
 
-    def span(self, pos: Anchor, end: Anchor | None, use: Use) -> Span | None:
+    def span(self, pos: Anchor, end: Anchor | None, use: Use, typed: Sequence[str] = ()) -> Span | None:
         """The line at `pos`, or the range `pos..end`, checked whole."""
         if not end:
-            return None if (line := self.line(pos, use)) is None else (line, line + 1)
+            return (spot.line, spot.line + 1) if (spot := self._single(pos, use, typed)) else None
         first = self._spot(pos)
         last = first if end.key == pos.key else self._spot(end)
         start, stop, name = first.line, last.line + 1, f"{pos.name}..{end.name}"
@@ -81,10 +84,9 @@ class Locator:
             self._check_inside(name, first, last, use, from_elsewhere=not self.never_issued.isdisjoint((pos, end)))
         if not (first.issue and last.issue):
             return None
-        if last is first and use is Use.REWRITES:
-            self._check_unpatched(pos, first)
-        self._check_side(pos, first, below=False)
-        self._check_side(end, last, below=True)
+        self._check_retouched(name, (start, stop), max(first.issue.first, last.issue.first), use, typed)
+        self._check_side(pos, first, False, ", which the range leaves out.")
+        self._check_side(end, last, True, ", which the range leaves out.")
         self._check_text(pos, start, stop)
         self._check_text(end, stop - 1, stop)
         return start, stop
@@ -93,6 +95,13 @@ class Locator:
     def binding(self) -> Hashable:
         """For `confirm`, which must find those very lines."""
         return "matched", self.file.target.key, *map(self.file.ledger.identity.id_at, self.matched)
+
+    def _single(self, anchor: Anchor, use: Use, typed: Sequence[str]) -> Spot | None:
+        if not (spot := self._spot(anchor)).issue:
+            return None
+        self._check_text(anchor, spot.line, spot.line + 1)
+        self._check_retouched(anchor.name, (spot.line, spot.line + 1), spot.issue.first, use, typed)
+        return spot
 
     def _spot(self, anchor: Anchor) -> Spot:
         file, ledger = self.file, self.file.ledger
@@ -132,11 +141,11 @@ class Locator:
                 rows = [(start, start + 1), (stop - 1, stop), *places]
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
-        unseen = ledger.unseen.between(ledger.identity, start, stop, keeps_them=use is Use.KEEPS)
+        unseen = ledger.unseen.between(ledger.identity, start, stop, keeps_them=not use.discards)
         # With the lines beside them, between which others may have gone.
         framed = [(max(top - 1, start), min(bottom + 1, stop)) for top, bottom in unseen]
         doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", framed)
-        if use is Use.KEEPS:
+        if not use.discards:
             return
         if first.issue and last.issue:
             date = max(first.issue.first, last.issue.first)
@@ -147,14 +156,23 @@ class Locator:
             unshown = ledger.identity.unmarked(ledger.looked, start, stop, 0)
             doubt(f"this session has not shown all that {name} would discard.", unshown)
 
-    def _check_unpatched(self, anchor: Anchor, spot: Spot) -> None:
-        assert spot.issue
-        ledger, (line_id, issued, *_) = self.file.ledger, spot.issue
-        if ledger.own.arrivals and ledger.own.patched_since(line_id, issued, ledger.looked[line_id]):
-            message = f"{anchor.name} would discard what your replace_hits did to that line."
-            self._problems.add(Code.STALE_ANCHOR, message, self.file, [(spot.line, spot.line + 1)], doubt=UNTIL_SHOWN)
+    def _check_retouched(self, name: str, span: Span, issued: int, use: Use, typed: Sequence[str]) -> None:
+        """There is no doubt where the new text shows that the model has the change in mind."""
+        ledger, (start, stop) = self.file.ledger, span
+        if not ledger.own.retouches:
+            return
+        for (_, _, swaps, lines), places in ledger.own.retouched(ledger.identity, span, issued, ledger.looked):
+            if swaps is None and lines[ledger.identity.id_at(start)]:
+                if places[0][0] > start or (use is not Use.SHIFTS and _is_indented_like(typed, self.file.text, start)):
+                    continue
+                message, places = f"you have since changed the indentation at {name}.", [(start, start + 1)]
+            elif use.discards and (typed or stop - start > 1) and not _holds_swaps(typed, swaps):
+                message = f"{name} would discard what your later edit did {'inside' if stop - start > 1 else 'to'} it."
+            else:
+                continue
+            self._problems.add(Code.STALE_ANCHOR, message, self.file, places, doubt=UNTIL_SHOWN)
 
-    def _check_side(self, anchor: Anchor, spot: Spot, below: bool) -> None:
+    def _check_side(self, anchor: Anchor, spot: Spot, below: bool, consequence: str) -> None:
         assert spot.issue
         ledger, count, beside = self.file.ledger, self.file.text.count, spot.line + (1 if below else -1)
         if not 0 <= beside < count:
@@ -166,10 +184,7 @@ class Locator:
             rows = [(spot.line, spot.line + 1), (first, min(first + _INSERTED_ROWS, stop))]
             rows.append((max(stop - _INSERTED_ROWS, first), stop))
             lines = f"line {stop}" if stop - first == 1 else f"lines {first + 1}-{stop}"
-            message = (
-                f"you have since inserted {lines} {'below' if below else 'above'} {anchor.name}."
-                f" This op would stop {'before' if below else 'after'} that."
-            )
+            message = f"you have since inserted {lines} just {'below' if below else 'above'} {anchor.name}{consequence}"
             self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=("side", anchor.key, neighbour))
 
     def _check_text(self, anchor: Anchor, start: int, stop: int) -> None:
@@ -181,3 +196,18 @@ class Locator:
         if not any(line == text or (part != text and part and part in line) for line in lines):
             message = f"the line at {anchor.name} is not {quoted(anchor.text)}."
             self._problems.add(Code.STALE_ANCHOR, message, self.file, [(start, start + 1)])
+
+
+def _is_indented_like(typed: Sequence[str], text: Text, start: int) -> bool:
+    if (new := next(filter(str.strip, typed), None)) is None:
+        return True
+    old = next(filter(str.strip, map(text.line, range(start, min(start + 4, text.count)))), "")
+    return new.removesuffix(new.lstrip()) == old.removesuffix(old.lstrip())
+
+
+def _holds_swaps(typed: Sequence[str], swaps: Sequence[tuple[str, str]] | None) -> bool:
+    """Whether it has some new text of a replacement, and none of the old."""
+    rest = whole = "\n".join(typed)
+    for _, new in sorted(swaps or (), key=lambda swap: -len(swap[1])):
+        rest = rest.replace(new, "\0") if new.strip() else rest
+    return rest != whole and not any(old in (rest if old in new else whole) for old, new in swaps or ())

@@ -16,6 +16,7 @@ from .warnings import for_change
 
 NO_OP_LIMIT = 3
 _OPS_NAMED = 4
+_SWAP_CHARACTERS = 1000
 
 
 def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collection[Hashable] = ()) -> EditResult:
@@ -27,7 +28,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
     if not transaction.changes:
         return _no_op(plan, call)
     drafts = [plan.drafts[change.source.key] for change in transaction.changes]
-    notes, warnings = [*plan.summaries, *_tidying_notes(plan), *_recovery_notes(plan)], plan.warnings
+    notes, warnings = [*plan.summaries, *_recovery_notes(plan)], plan.warnings
     for draft, change in zip(drafts, transaction.changes, strict=True):
         warnings += for_change(draft.file, change, workspace.config, draft.shows_rows or draft is drafts[0])
     if call.dry_run:
@@ -38,6 +39,8 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
         ledger = workspace.ledger(change.target.key)
         if draft.ops and (ledger.is_seen or draft.shows_rows):
             ledger.happened(Event.EDITED)
+        if draft.swaps and sum(len(old) + len(new) for old, new in draft.swaps) <= _SWAP_CHARACTERS:
+            ledger.own.note_swaps([(old.decode(), new) for old, new in draft.swaps], ledger.clock)
         ledger.is_read |= not change.before
         outcomes.append(Outcome(change, f"{len(draft.ops)} edit(s) applied" * bool(draft.ops), draft.shows_rows))
     _settle(plan, call)
@@ -88,11 +91,6 @@ def _count_no_op(workspace: Workspace, call: bytes) -> int:
     if call or last:
         workspace.memory.remember("no-ops", (call, count) if call else None)
     return int(count)
-
-
-def _tidying_notes(plan: Plan) -> list[str]:
-    names = ", ".join(draft.file.name for draft in plan.drafts.values() if draft.file.is_tidied)
-    return [f"Your earlier edits in {names[:300]} had been reformatted."] if names else []
 
 
 def _recovery_notes(plan: Plan) -> list[str]:

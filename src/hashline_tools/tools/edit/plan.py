@@ -100,6 +100,7 @@ class Plan:
             draft.shows_rows = True
         else:
             draft.quiet_ops.add(self.op)
+            draft.swaps.add(patch[2:])
 
     def later(self, action: Callable[[], None]) -> None:
         """Once every op's patches are known."""

@@ -60,7 +60,7 @@ def _add_reasons(reply: Reply, problems: Sequence[Problem], several_files: bool)
     keep, previous = _ROWS_ROOM * any(problem.needed for problem in problems), None
     for listed, (_, message, op, file, _, _, named, _, _) in enumerate(problems):
         subject = "" if op is None else f"edits[{op}]{f' in {file.name}' if file and several_files else ''}: "
-        lead = " " if subject and subject == previous else "\n" * bool(listed) + subject
+        lead = " Also, " if subject and subject == previous else "\n" * bool(listed) + subject
         mentions = [Mention(file, named)] if file and named else []
         if not reply.add_if_room((lead + message)[: REPLY_CHARACTERS // 2], *mentions, keep=keep * bool(listed)):
             reply.add(f"\n({len(problems) - listed} more problems are not listed.)")

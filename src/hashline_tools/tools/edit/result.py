@@ -216,7 +216,7 @@ def _first_differences(change: Change, width: int) -> dict[int, int]:
     """Where each rewritten long line starts to differ, so that its excerpt shows the change."""
     return {
         line: common_prefix(change.before.utf8(start, start + 1)[0], change.after.utf8(line, line + 1)[0])
-        for (start, stop, lines, _, _), line in change.placed
+        for (start, stop, lines, *_), line in change.placed
         if lines and len(lines[0]) > width and stop > start
     }
 

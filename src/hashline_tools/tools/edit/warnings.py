@@ -69,7 +69,7 @@ class _Typed:
 
     def repeat(self) -> str | None:
         """A block that repeats the lines beside it, as when `end` was forgotten."""
-        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        (before, _, after), (start, stop, lines, *_) = self._change, self._splice
         reach = min(len(lines), _REPEAT_LINES) + 4
         beside = after.contents(max(self._at - reach, 0), self._at)
         beside += after.contents(self._stop, min(self._stop + reach, after.count))
@@ -116,7 +116,7 @@ class _Typed:
         return None
 
     def lost_indent(self) -> str | None:
-        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        (before, _, after), (start, stop, lines, *_) = self._change, self._splice
         if start == stop or lines[0][:1].isspace() or (old := before.head(start, _LINE_BYTES))[:1] not in (b" ", b"\t"):
             return None
         if self._language and self._language.name == "HTML":  # in <pre>, a tag often comes to stand before the spaces
@@ -135,7 +135,7 @@ class _Typed:
 
     def look_alike(self) -> str | None:
         """In a line that was retyped for another reason."""
-        (before, _, after), (start, stop, lines, _, _) = self._change, self._splice
+        (before, _, after), (start, stop, lines, *_) = self._change, self._splice
         if not 0 < stop - start <= 200 or len(lines) > 200 or b"".join([*before.raw(start, stop), *lines]).isascii():
             return None
         olds = [before.head(line, _LINE_BYTES).decode(errors="replace") for line in range(start, stop)]

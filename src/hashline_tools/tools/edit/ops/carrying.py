@@ -31,7 +31,7 @@ class _Transfer(Op):
 
     def lower(self, plan: Plan) -> None:
         source = plan.draft(self.file_path)
-        span = source.find.span(self.pos, self.end, Use.KEEPS)
+        span = source.find.span(self.pos, self.end, Use.SHIFTS if self.indent else Use.KEEPS)
         if span and self.takes_away:
             source.claims.append(Claim(*span, self.number, is_carried=True))
         destination = self._destination(plan, source, span or (0, 0))
@@ -72,9 +72,10 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        are_same = self.takes_away and destination is source and not self.indent and patched is None
+        are_same = self.takes_away and destination is source and patched is None
         lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
-        plan.splice(destination, gap, gap, Splice(gap, gap, lines, start if are_same else None), lean=lean)
+        splice = Splice(gap, gap, lines, start if are_same else None, is_indented=bool(self.indent))
+        plan.splice(destination, gap, gap, splice, lean=lean)
         if self.takes_away and not source.is_deleted:
             plan.splice(source, start, stop, Splice(start, stop, []))
 
@@ -104,7 +105,7 @@ class Wrap(Op):
 
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
-        span = draft.find.span(self.pos, self.end, Use.KEEPS)
+        span = draft.find.span(self.pos, self.end, Use.SHIFTS if self.indent else Use.KEEPS, self.before)
         check_typed(plan, self, draft, [*self.before, *self.after], None)
         before, after = draft.encode(self.before), draft.encode(self.after)
         if span:
@@ -116,8 +117,7 @@ class Wrap(Op):
         plan.warnings += for_indent(draft.file, start, stop, self.indent)
         splices = [Splice(start, start, with_endings(text, before, start))] if before else []
         if self.indent or patched is not None:
-            splices.append(
-                Splice(start, stop, indented(text.raw(start, stop) if patched is None else patched, self.indent))
-            )
+            lines = indented(text.raw(start, stop) if patched is None else patched, self.indent)
+            splices.append(Splice(start, stop, lines, start if patched is None else None, is_indented=True))
         splices += [Splice(stop, stop, with_endings(text, after, stop - 1))] if after else []
         plan.splice(draft, start, stop, *splices)

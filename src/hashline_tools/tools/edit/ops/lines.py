@@ -22,7 +22,7 @@ class Replace(Op):
 
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
-        span = draft.find.span(self.pos, self.end, Use.REWRITES if self.lines else Use.DELETES)
+        span = draft.find.span(self.pos, self.end, Use.REWRITES if self.lines else Use.DELETES, self.lines)
         check_typed(plan, self, draft, self.lines, span)
         contents = draft.encode(self.lines)
         if span:
@@ -40,7 +40,7 @@ class _Insert(Op):
 
     def lower(self, plan: Plan) -> None:
         draft, below = plan.draft(self.file_path), self.goes_below
-        line = draft.find.line(self.pos, above=not below, below=below) if self.pos else None
+        line = draft.find.line(self.pos, below=below, typed=self.lines) if self.pos else None
         gap = draft.edge(at_end=below) if not self.pos else None if line is None else line + below
         check_typed(plan, self, draft, self.lines, None if gap is None else (gap, gap))
         contents = draft.encode(self.lines)

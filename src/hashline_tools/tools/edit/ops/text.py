@@ -30,9 +30,9 @@ class ReplaceText(Op):
 
     @classmethod
     def describe(cls, offer: Offer) -> str:
-        anywhere = "; with neither, in the file" if offer.config.replace_text else "; it needs one of the two"
-        where = f"in pos..end, or in each line of the anchors at{anywhere}"
-        return f"Best for part of a line. old_text must occur once (or set all) {where}."
+        verb, anywhere = ("Give", "; neither means the file") if offer.config.replace_text else ("It needs", "")
+        where = f"{verb} pos (and end, for a range) or at (a list of anchors){anywhere}."
+        return f"Best for part of a line. {where} old_text must occur once in each, or set all."
 
     def check(self) -> None:
         if not self.old_text:
@@ -43,8 +43,10 @@ class ReplaceText(Op):
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
         search = _Search(plan, self, draft, "old_text", self.old_text, self.new_text, self.all, "all")
+        # Old text of several lines matches only with their present indentation.
+        added_lines = [] if "\n" in self.old_text else self.new_text.split("\n")[1:]
         for pos in [self.pos] if self.pos else self.at:
-            if span := draft.find.span(pos, self.end, Use.KEEPS):
+            if span := draft.find.span(pos, self.end, Use.KEEPS, added_lines):
                 patches = search.within(span)
                 if patches and patches[-1].joins_next_line and patches[-1].stop == span[1] < draft.text.count:
                     raise invalid("new_text drops the newline that old_text ends with. To join lines, anchor both.")
