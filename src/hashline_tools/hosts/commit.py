@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 
 from ..workspace.host import Cancel, Conflict, Target, patiently
 from ..workspace.transaction import FileChange, Torn, Transaction, write_in_turn
@@ -11,6 +12,7 @@ from .journal import Journal
 from .locks import Release, try_lock_directory
 from .stage import BEGUN, Stage
 
+T = TypeVar("T")
 Writer = Callable[[FileChange], None]
 
 _THREADS, _WORTH_THREADS = 4, 32
@@ -99,19 +101,19 @@ def _commit_journalled(changes: Sequence[FileChange], call: bytes, cancel: Cance
             raise
 
 
-def _for_each(action: Writer, changes: Sequence[FileChange]) -> None:
+def _for_each(action: Callable[[T], None], items: Sequence[T]) -> None:
     """Many go side by side, since a filesystem flushes them together."""
 
-    def in_turn(some: Sequence[FileChange]) -> None:
-        for change in some:
-            action(change)
+    def in_turn(some: Sequence[T]) -> None:
+        for item in some:
+            action(item)
 
-    if len(changes) < _WORTH_THREADS:
-        return in_turn(changes)
+    if len(items) < _WORTH_THREADS:
+        return in_turn(items)
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(in_turn, [changes[first::_THREADS] for first in range(_THREADS)]))
+        list(pool.map(in_turn, [items[first::_THREADS] for first in range(_THREADS)]))
 
 
 def _take(target: Target, cancel: Cancel | None) -> tuple[Stage, Release]:
@@ -150,13 +152,18 @@ def _remove_followers(stages: Mapping[str, Stage], leader: Stage) -> None:
     """No call takes a stage that points to a living leader, so these are still ours."""
     with suppress(OSError):
         os.unlink(leader.path_of(BEGUN))
-    for file, stage in stages.items():
+
+    def remove(file: str) -> None:
+        stage = stages[file]
         with suppress(OSError):
             if stage is not leader and (release := try_lock_directory(stage.directory)):
                 stage.remove()
                 release()
         if os.path.lexists(stage.directory):
             journal.remove_followers([file], leader)
+
+    with suppress(RuntimeError):  # no thread could start. The files are settled, and the next call tidies up
+        _for_each(remove, list(stages))
 
 
 def _make_parents(target: Target) -> None:

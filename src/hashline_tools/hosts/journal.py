@@ -87,8 +87,10 @@ def leader_of(stage: Stage) -> Stage | None:
     if stage.has(JOURNAL):
         return stage
     pointer, is_whole, _ = (stage.noted(LEADER) or b"").partition(b"\0")
+    if not is_whole:
+        return None
     leader = Stage(_absolute(os.fsdecode(pointer), stage))
-    return leader if is_whole and Stage.could_be(leader.directory) and leader.directory != stage.directory else None
+    return leader if Stage.could_be(leader.directory) and leader.directory != stage.directory else None
 
 
 def remove_followers(files: Iterable[str], leader: Stage) -> None:

@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..text.lines import digest_of
 from ..workspace.long_paths import extended
@@ -113,7 +113,7 @@ class Stage:
         return self.is_journalled and os.path.lexists(self.path_of(name))
 
     def note(self, name: str, data: bytes = b"") -> None:
-        with open(self.path_of(name), "wb", opener=lambda path, flags: paths.open_real(path, flags, 0o666)) as file:
+        with open(self.path_of(name), "wb", 4096, opener=partial(paths.open_real, mode=0o666)) as file:
             file.write(data)
 
     def noted(self, name: str) -> bytes | None:

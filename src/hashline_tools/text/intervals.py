@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 Span = tuple[int, int]
 
@@ -20,9 +21,9 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 class Marks:
     """A value for every number, 0 until it is set, at a cost that follows the intervals."""
 
-    def __init__(self) -> None:
-        self.bounds: list[int] = []
-        self.values: list[int] = []  # each holds from its bound to the next
+    # Shared until something is set, since a ledger has many marks and most stay empty.
+    bounds: list[int] = cast(list[int], ())
+    values: list[int] = cast(list[int], ())  # each holds from its bound to the next
 
     def __bool__(self) -> bool:
         return bool(self.bounds)
@@ -32,6 +33,8 @@ class Marks:
         return self.values[index - 1] if index else 0
 
     def set(self, spans: Iterable[Span], value: int) -> None:
+        if not self.bounds:
+            self.bounds, self.values = [], []
         bounds, values = self.bounds, self.values
         for start, stop in spans:
             if start < stop:

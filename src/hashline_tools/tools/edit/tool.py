@@ -1,5 +1,6 @@
 """The edit tool's record. Its description and schema are made from the ops."""
 
+import gc
 from itertools import groupby
 
 from ...errors import invalid, quoted
@@ -24,6 +25,17 @@ Example: {{"file_path":"a.py","edits":[{{"op":"replace","pos":"12#PK","lines":["
 
 
 def edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResult:
+    # A large call keeps many small objects alive, and the collector would spend a sixth of the time looking at them.
+    collects = gc.isenabled()
+    try:
+        gc.disable()
+        return _edit(workspace, arguments, wording)
+    finally:
+        if collects:
+            gc.enable()
+
+
+def _edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResult:
     call = parse_edit(arguments)
     if not isinstance(first := call.ops[0], AloneOp):
         return outcome.of(workspace, wording, call)
