@@ -29,9 +29,8 @@ def formatted(file, name="m.py"):
 
 
 def test_anchors_last_through_it(file):
-    typed = anchor_of(file.applies(replace(file.at[2], UNTIDY)), UNTIDY)
+    file.applies(replace(file.at[2], UNTIDY))
     tidy = formatted(file)
-    assert "a formatter has rewritten" in file.refuses(STALE, replace(typed, "    a = 0"))
     file.applies(replace(file.at[3], "    return 0"))
     file.applies(replace(file.at[26], "last = 2"))
     assert file.data() == tidy.replace(b"a + 0", b"0").replace(b"last = 1", b"last = 2")
@@ -103,3 +102,56 @@ def test_undo_removes_a_new_file_that_it_tidied_but_not_one_that_was_changed(fil
         file.write(content, "new.py") if content else formatted(file, "new.py")
         assert file.edit(op("undo", file_path="new.py")).is_error != is_removed
         assert (file.root / "new.py").exists() != is_removed
+
+
+@pytest.fixture
+def typed(file):
+    """The anchors of lines that the formatter has since requoted, split, bracketed and joined."""
+    lines = ["b = 'q'", "c = f('one', g(2,),)", "d = " + " + ".join(["long_name"] * 9), "e = f(1,", "      2)"]
+    file.applies(op("append", file.at[2], lines=["    " + line for line in lines]))
+    at = file.anchors()
+    formatted(file)
+    return dict(zip("bcde", (at[line] for line in range(3, 7)), strict=True))
+
+
+@pytest.mark.parametrize(("name", "last"), [("b", '"q"'), ("c", "        ),\n    )"), ("d", "+ long_name\n    )")])
+def test_an_anchor_follows_a_line_into_its_new_layout(file, typed, name, last):
+    file.applies(op("append", typed[name], lines="    # below"), op("prepend", typed[name], lines="    # above"))
+    text = file.data().decode().replace("\r", "")
+    assert f"# above\n    {name} = " in text and f"{last}\n    # below\n" in text
+
+
+def test_replace_text_looks_in_all_of_its_lines_and_no_others(file, typed):
+    file.refuses(STALE, op("replace_text", typed["c"], old_text="long_name", new_text="x", all=True))
+    file.applies(op("replace_text", typed["c"], old_text="2", new_text="22"))
+    assert b"  22," in file.data()
+
+
+@pytest.mark.parametrize("is_range", [False, True])
+def test_to_discard_them_takes_one_confirm(file, typed, is_range):
+    ends = {"pos": typed["b"], "end": typed["c"]} if is_range else {"pos": typed["c"]}
+    refusal = file.refuses(STALE, op("replace", **ends, lines="    x = 1"))
+    assert "reformatted" in refusal and '"one",' in refusal
+    file.applies(confirm(refusal))
+    above = "a = 0" if is_range else 'b = "q"'
+    assert f"{above}\n    x = 1\n    d = (" in file.data().decode().replace("\r", "")
+
+
+def test_a_line_that_was_joined_to_another_or_has_changed_again_is_lost(file, typed):
+    refusal = file.refuses(STALE, op("append", typed["e"], lines="x"))
+    assert "a formatter has rewritten" in refusal and "confirm" not in refusal
+    file.applies(op("replace_text", typed["c"], old_text="2", new_text="22"))
+    assert "confirm" not in file.refuses(STALE, op("append", typed["c"], lines="x"))
+
+
+def test_a_read_retires_the_anchor_of_a_reformatted_line(file, typed):
+    now = file.anchors()
+    refusal = file.refuses(STALE, op("append", typed["c"], lines="    x = 1"))
+    assert f"is now {now[4]}..{now[9]}." in refusal
+    file.applies(confirm(refusal))
+
+
+def test_quotes_on_a_line_of_their_own_leave_the_line_lost(file):
+    anchor = anchor_of(file.applies(op("append", file.at[1], lines='    """Doc."""')), '    """Doc."""')
+    file.write(file.data().replace(b'Doc."""', b'Doc.\n    """'))
+    assert "confirm" not in file.refuses(STALE, op("append", anchor, lines="    x = 1"))

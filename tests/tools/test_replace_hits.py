@@ -270,3 +270,15 @@ def test_new_text_that_has_the_replacement_needs_no_confirm(open_with, new, type
     at = file.anchors()
     file.applies({"op": "replace_hits", "id": file.grep("old").value.id, "new_text": new})
     assert file.edit(replace(at[1], typed, end=at[2])).is_error != applies
+
+
+def test_the_result_counts_lines_as_grep_did_and_a_dry_run_claims_nothing(open_with):
+    file = open_with("old(old)\nold\n")
+    edit = {"op": "replace_hits", "id": file.grep("old").value.id, "new_text": "new"}
+    assert "Would replace 3 matches in 1 file, on 2 lines:" in file.applies(edit, dry_run=True)
+    assert file.applies(edit) == "Replaced 3 matches in 1 file, on 2 lines: f.txt (3)."
+
+
+def test_another_op_of_the_call_can_show_that_the_replacement_is_kept(open_with):
+    file, at = renamed(open_with)
+    file.applies(replace(at[1], "helper()", end=at[3]), op("append", lines="def helper(): new(1)"))

@@ -22,6 +22,7 @@ from .tidying import REACH, Gap, gaps_between
 from .unseen import TIDIED, Unseen
 
 CALLS_KEPT = 1000
+REFLOWED_KEPT = 2000
 
 # What undo needs of an edit: the ledger's name, the date, and the old line and ids of each stretch that went.
 Trace = tuple[bytes, int, list[tuple[int, int, int]]]
@@ -55,6 +56,7 @@ class Ledger:
         self.call_id = ""  # of the call under way, if its result may be compacted later
         self.shown_by: dict[str, list[int]] = {}  # such a call: the dates that it gave to `looked`
         self.settled = Unseen()  # what those calls have cleared of `unseen`
+        self.reflowed: dict[int, tuple[int, int]] = {}  # id: the first of what a formatter made of it, and how many
         self.long_lines: dict[int, bool] = {}  # id: whether it was ever shown whole
         # Since the last read. A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
         self.applied: dict[bytes, tuple[int, bytes, int, int]] = {}
@@ -101,16 +103,33 @@ class Ledger:
                 return {}
         return places
 
-    def follow_tidying(self, text: Text, runs: Sequence[Run], places: Mapping[Gap, tuple[int, int]]) -> None:
+    def follow_tidying(
+        self,
+        text: Text,
+        runs: Sequence[Run],
+        places: Mapping[Gap, tuple[int, int]],
+        reflowed: Sequence[tuple[int, Span]],
+    ) -> None:
         """Take in a formatter's pass over `own_places`. Anchors last, but its lines are not discarded unseen."""
         before, after = self.identity, self.identity.following(runs, text.count)
         self.unseen.record(before, runs, after, TIDIED)
         for gap, dates in places.items():
             self.own.record_tidied(after.pieces(*gap.new), *dates)
+        for line, (start, stop) in reflowed:
+            self.reflowed[before.id_at(line)] = after.id_at(start), stop - start
+        for oldest in list(self.reflowed)[:-REFLOWED_KEPT]:
+            del self.reflowed[oldest]
         held = [call for call in self.applied if self.repeats(call, has_anchors=False)]
         self.identity, self.has_changed_outside = after, True
         self.hold(text)
         self.applied |= {call: (self.applied[call][0], self.digest, *self.applied[call][2:]) for call in held}
+
+    def reflowed_as(self, line_id: int) -> Span | None:
+        """The lines that a formatter made of this one, if they still stand as it left them."""
+        first, count = self.reflowed.get(line_id, (0, 0))
+        if not count or (line := self.identity.line_of(first)) is None or line + count > self.identity.count:
+            return None
+        return (line, line + count) if self.identity.pieces(line, line + count) == [(first, first + count)] else None
 
     def hold(self, text: Text) -> None:
         self.text = None if isinstance(text, StreamedText) else text
@@ -239,7 +258,7 @@ class Ledger:
 
 _PLAIN = (
     *("name", "clock", "digest", "size", "is_read", "has_changed_outside"),
-    *("long_lines", "applied", "offers", "history", "shown_by"),
+    *("long_lines", "reflowed", "applied", "offers", "history", "shown_by"),
 )
 
 

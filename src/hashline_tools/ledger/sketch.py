@@ -4,6 +4,7 @@ For each line: a digest, and what bears on nesting. That is its indentation, its
 quotes, and a digest of the name that it defines. It is made a block at a time, and an edit leaves most as they were.
 """
 
+import marshal
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -12,9 +13,10 @@ from xxhash import xxh3_64_digest
 
 from ..text.lines import Text, text_from
 from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, TRIPLE_QUOTE, name_in
+from .tidying import Earlier, weights_of
 
-# A block's digest, those of its lines, how each line starts, the quotes and # of each, and the names' digests by line.
-BlockSketch = tuple[bytes, bytes, bytes, bytes, dict[int, bytes]]
+# A block's digest. Then, of its lines: their digests, starts, quotes and #, the digests of names, and their weights.
+BlockSketch = tuple[bytes, bytes, bytes, bytes, dict[int, bytes], bytes]
 Sketch = list[BlockSketch]
 
 # A line that can head a block: the next one with code is further in, or in the next block.
@@ -25,13 +27,18 @@ _HEAD = rb"\n(?=([ \t]*+)([^\n%s][^\n]*+)(?:\n[ \t]*+(?:[%s][^\n]*+)?(?=\n))*+\n
 )
 
 
-def sketch_of(text: Text, earlier: Sketch) -> Sketch:
-    known: Mapping[bytes, BlockSketch] = {block[0]: block for block in earlier}
+def sketch_of(text: Text, previous: Sketch) -> Sketch:
+    known: Mapping[bytes, BlockSketch] = {block[0]: block for block in previous}
     sketch = []
     for index, block in enumerate(text.blocks):
         digest = xxh3_64_digest(block)
         sketch.append(known.get(digest) or _sketched(digest, text.joined(*text.starts[index : index + 2])))
     return sketch
+
+
+def earlier(sketch: Sketch, substance: bytes, new: Text) -> Earlier:
+    weights = cache(lambda: [weight for block in sketch for weight in marshal.loads(block[-1])])
+    return Earlier(stand_in(sketch, new), lambda: substance, lambda start, stop: weights()[start:stop])
 
 
 def stand_in(sketch: Sketch, new: Text) -> Text:
@@ -40,7 +47,7 @@ def stand_in(sketch: Sketch, new: Text) -> Text:
     known = dict(zip(map(xxh3_64_digest, contents), contents, strict=True))
     names = {xxh3_64_digest(name): name for name in _names(new.joined(0, new.count)).values()}
     lines = []
-    for _, digests, starts, quotes, name_digests in sketch:
+    for _, digests, starts, quotes, name_digests, _ in sketch:
         for at, (start, quote) in enumerate(zip(starts.split(b"\n")[1:-1], quotes.split(b"\n"), strict=False)):
             if (line := known.get(digest := digests[8 * at : 8 * at + 8])) is None:
                 name, mark = names.get(name_digests.get(at, b"")), digest.hex().encode()
@@ -59,7 +66,8 @@ def _sketched(digest: bytes, data: bytes) -> BlockSketch:
     starts = b"".join(re.findall(rb"\n[ \t]*+[^\n]?", marked)).translate(_masking())
     quotes = b"".join(re.findall(rb"\n|#|" + TRIPLE_QUOTE, data))
     lines = b"".join(map(xxh3_64_digest, data.split(b"\n")[:-1]))
-    return digest, lines, starts, quotes, {at: xxh3_64_digest(name) for at, name in _names(data).items()}
+    names = {at: xxh3_64_digest(name) for at, name in _names(data).items()}
+    return digest, lines, starts, quotes, names, marshal.dumps(weights_of(data))
 
 
 def _names(data: bytes) -> dict[int, bytes]:

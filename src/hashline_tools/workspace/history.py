@@ -114,7 +114,7 @@ def commit_undo(workspace: Workspace, undo: Undo) -> None:
         ledger = workspace.ledger(change.target.key)
         untidying, lines, trace = undo.ways[change.target.key]
         if untidying:
-            ledger.follow_tidying(untidying.after, untidying.runs(), {})
+            ledger.follow_tidying(untidying.after, untidying.runs(), {}, [])
         ledger.commit_undo(lines, trace)
         ledger.happened(Event.EDITED)
     for ledger in map(workspace.ledger, undo.named):

@@ -5,12 +5,11 @@ A call holds the ledgers of its files and nothing else, so it delays only calls 
 
 import marshal
 import threading
-from collections.abc import Callable, Collection, Container
-from functools import partial
+from collections.abc import Collection, Container
 from typing import Any, Protocol
 
 from ..ledger.ledger import Ledger
-from ..ledger.tidying import substance_of
+from ..ledger.tidying import Earlier, substance_of
 from ..text.lines import Text
 
 CONTENT_BYTES = 64 << 20
@@ -67,15 +66,14 @@ class Memory:
         finally:
             self._let_go(ledgers)
 
-    def old_text(self, key: str, ledger: Ledger, new: Text) -> tuple[Text, Callable[[], bytes]] | None:
-        """The version that the ledger last took in, or a stand-in for it; and a way to that version's substance."""
+    def earlier(self, key: str, ledger: Ledger, new: Text) -> Earlier | None:
         if ledger.text:
-            return ledger.text, partial(substance_of, ledger.text)
+            return Earlier.of(ledger.text)
         if not (saved := self._store and self._store.load("sketch", key)) or saved[0] != _version(ledger):
             return None
-        from ..ledger.sketch import stand_in
+        from ..ledger.sketch import earlier
 
-        return stand_in(saved[1], new), lambda: saved[2]
+        return earlier(saved[1], saved[2], new)
 
     def recall(self, name: str) -> Any:
         if (packed := self._records.get(name)) is None and self._store:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from ..config import Config
 from ..errors import Code, HashlineError
 from ..ledger.ledger import Ledger
-from ..ledger.tidying import substance_of
+from ..ledger.tidying import reflowed, substance_of
 from ..syntax.languages import Language, language_of
 from ..text import encoding as encodings
 from ..text.encoding import Encoding, Hints
@@ -155,15 +155,12 @@ class Workspace:
         from ..ledger.survivors import surviving
 
         new = file.text
-        if isinstance(new, StreamedText) or not (earlier := self.memory.old_text(file.target.key, ledger, new)):
+        if isinstance(new, StreamedText) or not (old := self.memory.earlier(file.target.key, ledger, new)):
             return ledger.follow(new, loading.unchanged_start(ledger, new))
-        old, old_substance = earlier
-        runs = surviving(old, new, file.is_config)
-        if (places := ledger.own_places(runs, new.count)) and old_substance() == substance_of(new):
-            if ledger.history:  # for undo
-                way_back = [(*gap.new, old.contents(*gap.old)) for gap in places]
-                self.memory.remember(
-                    f"tidied {ledger.history[-1]} {file.target.key}", (ledger.digest, new.digest, way_back)
-                )
-            return ledger.follow_tidying(new, runs, places)
-        ledger.follow(new, runs)
+        runs = surviving(old.text, new, file.is_config)
+        if not (places := ledger.own_places(runs, new.count)) or old.substance() != substance_of(new):
+            return ledger.follow(new, runs)
+        if ledger.history:  # for undo
+            way_back = ledger.digest, new.digest, [(*gap.new, old.text.contents(*gap.old)) for gap in places]
+            self.memory.remember(f"tidied {ledger.history[-1]} {file.target.key}", way_back)
+        ledger.follow_tidying(new, runs, places, [pair for gap in places for pair in reflowed(gap, old, new)])

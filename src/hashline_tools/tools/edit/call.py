@@ -1,6 +1,6 @@
 """An edit call's arguments as ops. A bad op does not stop the rest, so one refusal can report them all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...config import MAX_OPS
@@ -86,7 +86,7 @@ def _op(number: int, edit: object, call: EditArguments, unknown: list[UnknownKey
         others |= stray_zeros(given, every_field()) if 0 in given.values() else {}
         if path := PATH.parse("file_path", values["file_path"]) if "file_path" in values else call.file_path:
             values["file_path"] = path
-        _check_fields(kind, values, others)
+        _check_fields(kind, given, values, others)
         if kind.is_alone and len(call.edits) > 1:
             raise invalid(f"{kind.name} must be alone in its call.")
         if "end" in kind.fields:
@@ -116,8 +116,10 @@ def _kind(given: dict[Any, Any]) -> type[Op]:
     return OPS[name]
 
 
-def _check_fields(kind: type[Op], values: Mapping[str, object], others: Mapping[Any, Any]) -> None:
-    faults = [f'needs "{name}"' for name in kind.needed if name not in values]
+def _check_fields(
+    kind: type[Op], given: Container[Any], values: Mapping[str, object], others: Mapping[Any, Any]
+) -> None:
+    faults = [f'needs "{name}"' + ", not empty" * (name in given) for name in kind.needed if name not in values]
     # Another op's field is a mix-up, not a key that could be ignored.
     if others:
         faults += [f"does not take {quoted(key)}" for key in others if faults or field_for(key, every_field())][:5]

@@ -47,10 +47,10 @@ class Claim(NamedTuple):
 
 
 class Draft:
-    def __init__(self, file: OpenFile, problems: Problems, recover: bool) -> None:
+    def __init__(self, file: OpenFile, problems: Problems, find: Locator) -> None:
         self.file = file
         self.text = file.text
-        self.find = Locator(file, problems, recover)
+        self.find = find
         self.steps: list[Step] = []
         self.claims: list[Claim] = []
         self.patches: list[tuple[Patch, int]] = []  # each with its op

@@ -1,40 +1,31 @@
 """From anchors to lines, or to the reason why not."""
 
 import re
-from collections.abc import Hashable, Sequence
-from enum import Enum, auto
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from ...errors import Code, quoted
 from ...ledger.anchors import Anchor, key_of
 from ...ledger.issued import Issue
 from ...text.intervals import Span
-from ...text.lines import Text
 from ...workspace.open_file import OpenFile
 from ..reply import TRUNCATION_NOTE
-from . import directions
+from . import directions, retouched
 from .problems import UNTIL_SHOWN, Problems
+from .use import Use
 
 RETIRED = "retired"
 _INSERTED_ROWS = 6
 
 
-class Use(Enum):
-    """What an op does with the lines of a range."""
-
-    KEEPS = auto()  # it moves, copies, wraps or patches them as they are now
-    SHIFTS = auto()  # the same, and indents them
-    DELETES = auto()
-    REWRITES = auto()  # from what the model last saw, which could also bring back what has been deleted since
-
-    @property
-    def discards(self) -> bool:
-        return self in (Use.DELETES, Use.REWRITES)
-
-
 class Spot(NamedTuple):
     line: int  # without an issue, only a guess
     issue: Issue | None
+    reflowed: int = 0  # how many lines a formatter has made of it
+
+    @property
+    def stop(self) -> int:
+        return self.line + (self.reflowed or 1)
 
     @property
     def known_since(self) -> int:
@@ -46,7 +37,7 @@ class Spot(NamedTuple):
 class Locator:
     """Resolves the anchors of one call in one file."""
 
-    def __init__(self, file: OpenFile, problems: Problems, recover: bool) -> None:
+    def __init__(self, file: OpenFile, problems: Problems, recover: bool, all_typed: Callable[[], str]) -> None:
         self.file = file
         self.aims: list[Span] = []  # the lines that the call points at, right or wrong
         self.used: list[Anchor] = []
@@ -56,6 +47,7 @@ class Locator:
         self.never_issued: set[Anchor] = set()
         self._problems = problems
         self._recover = recover
+        self._all_typed = all_typed  # by the whole call
 
     def line(self, anchor: Anchor, *, below: bool = True, typed: Sequence[str] = ()) -> int | None:
         """The line that an insert goes below, or above. `typed` is its text."""
@@ -64,15 +56,15 @@ class Locator:
         # What was put above with a blank line after it does not belong to the line, and the new text follows it.
         if below or not spot.line or not self.file.is_code or self.file.text.head(spot.line - 1, 200).strip():
             self._check_side(anchor, spot, below, ", and this would go in between.")
-        return spot.line
+        return spot.stop - 1 if below else spot.line
 
     def span(self, pos: Anchor, end: Anchor | None, use: Use, typed: Sequence[str] = ()) -> Span | None:
         """The line at `pos`, or the range `pos..end`, checked whole."""
         if not end:
-            return (spot.line, spot.line + 1) if (spot := self._single(pos, use, typed)) else None
-        first = self._spot(pos)
-        last = first if end.key == pos.key else self._spot(end)
-        start, stop, name = first.line, last.line + 1, f"{pos.name}..{end.name}"
+            return (spot.line, spot.stop) if (spot := self._single(pos, use, typed)) else None
+        first = self._spot(pos, use)
+        last = first if end.key == pos.key else self._spot(end, use)
+        start, stop, name = first.line, last.stop, f"{pos.name}..{end.name}"
         if end.line < pos.line and not (first.issue and last.issue and start < stop):
             self._problems.add(Code.INVALID_ARGS, f"end {end.name} is before pos {pos.name}.")
             return None
@@ -88,7 +80,7 @@ class Locator:
         self._check_side(pos, first, False, ", which the range leaves out.")
         self._check_side(end, last, True, ", which the range leaves out.")
         self._check_text(pos, start, stop)
-        self._check_text(end, stop - 1, stop)
+        self._check_text(end, last.line, stop)
         return start, stop
 
     @property
@@ -97,13 +89,13 @@ class Locator:
         return "matched", self.file.target.key, *map(self.file.ledger.identity.id_at, self.matched)
 
     def _single(self, anchor: Anchor, use: Use, typed: Sequence[str]) -> Spot | None:
-        if not (spot := self._spot(anchor)).issue:
+        if not (spot := self._spot(anchor, use)).issue:
             return None
-        self._check_text(anchor, spot.line, spot.line + 1)
-        self._check_retouched(anchor.name, (spot.line, spot.line + 1), spot.issue.first, use, typed)
+        self._check_text(anchor, spot.line, spot.stop)
+        self._check_retouched(anchor.name, (spot.line, spot.stop), spot.issue.first, use, typed)
         return spot
 
-    def _spot(self, anchor: Anchor) -> Spot:
+    def _spot(self, anchor: Anchor, use: Use) -> Spot:
         file, ledger = self.file, self.file.ledger
         if not (issue := ledger.issued.find(anchor)):
             self.never_issued.add(anchor)
@@ -113,16 +105,29 @@ class Locator:
         self.used.append(anchor)
         self.line_ids.append(issue.line_id)
         in_place = anchor.line < file.text.count and ledger.identity.id_at(anchor.line) == issue.line_id
-        if (line := anchor.line if in_place else ledger.identity.line_of(issue.line_id)) is None:
+        retired = ledger.retired[issue.line_id]
+        if (line := anchor.line if in_place else ledger.identity.line_of(issue.line_id)) is not None:
+            spot = Spot(line, issue)
+        elif span := ledger.reflowed_as(issue.line_id):
+            line, line_id = span[0], ledger.identity.id_at(span[0])
+            spot, retired = (
+                Spot(line, issue._replace(line_id=line_id), span[1] - line),
+                max(retired, ledger.retired[line_id]),
+            )
+            if use.discards:  # a person can change meaning by layout too
+                message = f"the line of {anchor.name} has been reformatted{directions.at_lines([span])}."
+                self._problems.add(Code.STALE_ANCHOR, message, file, [span], doubt=("reflowed", line_id))
+        else:
             return Spot(directions.lost(self._problems, file, anchor, issue.line_id), None)
-        self.aims.append((line, line + 1))
-        if issue.latest < ledger.retired[issue.line_id] and key_of(now := file.anchor(line)) != anchor.key:
+        self.aims.append((line, spot.stop))
+        if issue.latest < retired and key_of(file.anchor(line)) != anchor.key:
             if self._recover:
                 self.recovered.append((anchor, line))
             else:
-                rows, message = [(line, line + 1)], f"{anchor.name} is now {now}."
-                self._problems.add(Code.STALE_ANCHOR, message, file, helpful=rows, named=[line], doubt=RETIRED)
-        return Spot(line, issue)
+                rows, named = [(line, spot.stop)], sorted({line, spot.stop - 1})
+                message = f"{anchor.name} is now {'..'.join(map(file.anchor, named))}."
+                self._problems.add(Code.STALE_ANCHOR, message, file, helpful=rows, named=named, doubt=RETIRED)
+        return spot
 
     def _torn(self, first: Spot, last: Spot) -> bool:
         assert first.issue and last.issue
@@ -134,7 +139,7 @@ class Locator:
         )
 
     def _check_inside(self, name: str, first: Spot, last: Spot, use: Use, from_elsewhere: bool) -> None:
-        ledger, (start, stop) = self.file.ledger, (first.line, last.line + 1)
+        ledger, (start, stop) = self.file.ledger, (first.line, last.stop)
 
         def doubt(message: str, places: list[Span]) -> None:
             if places:
@@ -144,44 +149,35 @@ class Locator:
         unseen = ledger.unseen.between(ledger.identity, start, stop, keeps_them=not use.discards)
         # With the lines beside them, between which others may have gone.
         framed = [(max(top - 1, start), min(bottom + 1, stop)) for top, bottom in unseen]
-        doubt(f"lines inside {name} changed outside this session{directions.at_lines(unseen)}.", framed)
+        is_layout = unseen and not ledger.unseen.touches(ledger.identity, (start, stop))
+        what = "have been reformatted" if is_layout else "changed outside this session"
+        doubt(f"lines inside {name} {what}{directions.at_lines(unseen)}.", framed)
         if not use.discards:
             return
         if first.issue and last.issue:
             date = max(first.issue.first, last.issue.first)
             places = ledger.own.newer(ledger.identity, (start, stop), date, ledger.looked, use is Use.REWRITES)
-            doubt(f"{name} would discard what your later edit did inside it.", places)
+            doubt(f"{name} would discard what your newer edit did inside it.", places)
         elif from_elsewhere and ledger.is_seen:
             # Fresh anchors for its ends must not make good a range from before the session's memory.
             unshown = ledger.identity.unmarked(ledger.looked, start, stop, 0)
             doubt(f"this session has not shown all that {name} would discard.", unshown)
 
     def _check_retouched(self, name: str, span: Span, issued: int, use: Use, typed: Sequence[str]) -> None:
-        """There is no doubt where the new text shows that the model has the change in mind."""
-        ledger, (start, stop) = self.file.ledger, span
-        if not ledger.own.retouches:
-            return
-        for (_, _, swaps, lines), places in ledger.own.retouched(ledger.identity, span, issued, ledger.looked):
-            if swaps is None and lines[ledger.identity.id_at(start)]:
-                if places[0][0] > start or (use is not Use.SHIFTS and _is_indented_like(typed, self.file.text, start)):
-                    continue
-                message, places = f"you have since changed the indentation at {name}.", [(start, start + 1)]
-            elif use.discards and (typed or stop - start > 1) and not _holds_swaps(typed, swaps):
-                message = f"{name} would discard what your later edit did {'inside' if stop - start > 1 else 'to'} it."
-            else:
-                continue
-            self._problems.add(Code.STALE_ANCHOR, message, self.file, places, doubt=UNTIL_SHOWN)
+        if self.file.ledger.own.retouches:
+            for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._all_typed):
+                self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
     def _check_side(self, anchor: Anchor, spot: Spot, below: bool, consequence: str) -> None:
         assert spot.issue
-        ledger, count, beside = self.file.ledger, self.file.text.count, spot.line + (1 if below else -1)
+        ledger, count, beside = self.file.ledger, self.file.text.count, spot.stop if below else spot.line - 1
         if not 0 <= beside < count:
             return
         neighbour = ledger.identity.id_at(beside)
         if ledger.own.inserted_beside(spot.issue.line_id, neighbour, below, spot.known_since):
             first, stop = ledger.identity.piece_around(beside)
             first, stop = (beside, stop) if below else (first, beside + 1)
-            rows = [(spot.line, spot.line + 1), (first, min(first + _INSERTED_ROWS, stop))]
+            rows = [(spot.line, spot.stop), (first, min(first + _INSERTED_ROWS, stop))]
             rows.append((max(stop - _INSERTED_ROWS, first), stop))
             lines = f"line {stop}" if stop - first == 1 else f"lines {first + 1}-{stop}"
             message = f"you have since inserted {lines} just {'below' if below else 'above'} {anchor.name}{consequence}"
@@ -196,18 +192,3 @@ class Locator:
         if not any(line == text or (part != text and part and part in line) for line in lines):
             message = f"the line at {anchor.name} is not {quoted(anchor.text)}."
             self._problems.add(Code.STALE_ANCHOR, message, self.file, [(start, start + 1)])
-
-
-def _is_indented_like(typed: Sequence[str], text: Text, start: int) -> bool:
-    if (new := next(filter(str.strip, typed), None)) is None:
-        return True
-    old = next(filter(str.strip, map(text.line, range(start, min(start + 4, text.count)))), "")
-    return new.removesuffix(new.lstrip()) == old.removesuffix(old.lstrip())
-
-
-def _holds_swaps(typed: Sequence[str], swaps: Sequence[tuple[str, str]] | None) -> bool:
-    """Whether it has some new text of a replacement, and none of the old."""
-    rest = whole = "\n".join(typed)
-    for _, new in sorted(swaps or (), key=lambda swap: -len(swap[1])):
-        rest = rest.replace(new, "\0") if new.strip() else rest
-    return rest != whole and not any(old in (rest if old in new else whole) for old, new in swaps or ())

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 from ...errors import Code, HashlineError, invalid, quoted
@@ -18,6 +19,7 @@ from ..wording import Wording
 from . import directions
 from .call import BadOp, EditCall
 from .draft import Draft, Lean, Step
+from .locate import Locator
 from .op import Op
 from .problems import Problems
 
@@ -47,6 +49,8 @@ class Plan:
         self._inodes: dict[object, Target] = {}
         self._later: list[tuple[int | None, Callable[[], None]]] = []
         self._room = GROWTH_BYTES
+        self._all_typed: Callable[[], str] = str
+        self.is_dry_run = False
 
     def target(self, path: str, follow: bool = True) -> Target:
         if not (target := self._targets.get((path, follow))):
@@ -84,7 +88,8 @@ class Plan:
             host.admit_rows(target, file.contents, is_news=ledger.has_changed_outside and not ledger.is_fully_shown)
         ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
-        draft = self.drafts[target.key] = Draft(file, self.problems, self.workspace.config.recover)
+        find = Locator(file, self.problems, self.workspace.config.recover, self._all_typed)
+        draft = self.drafts[target.key] = Draft(file, self.problems, find)
         return draft
 
     def splice(self, draft: Draft, start: int, stop: int, *splices: Splice, lean: Lean | None = None) -> None:
@@ -117,7 +122,8 @@ class Plan:
 
     def make(self, call: EditCall) -> Transaction | None:
         """None if there are problems."""
-        problems = self.problems
+        problems, self.is_dry_run = self.problems, call.dry_run
+        self._all_typed = cache(lambda: "\n".join(line for op in call.ops for line in getattr(op, "lines", ())))
         for problems.op, key, takes, holds_anchor in call.unknown:
             message = f"unknown key {quoted(key)}, which would be ignored. The fields: {takes or 'none'}."
             problems.add(Code.INVALID_ARGS, message, doubt=None if holds_anchor else "unknown key")

@@ -127,7 +127,9 @@ def _brief_headings(outcomes: Sequence[Outcome]) -> list[str]:
     headings = list(map(_heading, outcomes))
     updated = [index for index, (change, _, shows_rows) in enumerate(outcomes) if shows_rows and _is_update(change)]
     for index in updated if updated[1:] else ():
-        headings[index] = printable(f"{outcomes[index].change.target.name}:")
+        change = outcomes[index].change
+        only_cut = not any(splice.lines for splice, _ in change.placed)
+        headings[index] = printable(f"{change.target.name}:" + " lines removed." * only_cut)
     if updated[1:]:
         headings[updated[0]] = f"{len(updated)} files have been updated.\n{headings[updated[0]]}"
     return headings

@@ -73,8 +73,7 @@ def _guide(offer: Offer) -> str:
     outside = (
         "They also follow their lines through a formatter's or a person's changes."
         if offer.config.recover
-        else "If a formatter tidies your edits, only the lines that it rewrote lose their anchors. After any other"
-        " outside change, a file's next edit is refused once."
+        else "They last when a formatter tidies your edits; after any other outside change, an edit is refused once."
     )
     return (
         "Use edit to create, change, rename and delete files. Copy anchors exactly; never guess one. Send all the"

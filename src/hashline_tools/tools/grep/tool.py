@@ -47,7 +47,7 @@ class GrepCall(Arguments):
     glob = defaulting(STRING, "", "e.g. *.py,*.ts")
     ignore_case = defaulting(BOOLEAN, False)
     literal = defaulting(BOOLEAN, False, "pattern is plain text")
-    structural = defaulting(BOOLEAN, False, "pattern is code, for ast-grep: f($A, $$$REST)")
+    structural = defaulting(BOOLEAN, False, "pattern is code, for ast-grep: f($A, $B) or f($$$ALL)")
     context = defaulting(integer(0), 0, "0-5 lines")
     block = defaulting(BOOLEAN, False, "Show each match's enclosing definition")
     limit = defaulting(integer(0), 0, "Default 50, most 200")

@@ -19,7 +19,7 @@ class AloneOp(Op):
 
 class Undo(AloneOp):
     name = "undo"
-    usage = "Alone; reverses your last edit call on the file, in all its files, unless they changed since."
+    usage = "Alone; reverses your last edit call on the file, in all its files, unless others changed more than layout."
 
     def perform(self, workspace: Workspace, wording: Wording, dry_run: bool) -> EditResult:
         host = workspace.host

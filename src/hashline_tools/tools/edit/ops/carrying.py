@@ -9,10 +9,10 @@ from ....text.intervals import Span
 from ....text.splice import Splice
 from ...arguments import PATH, defaulting, listed, optional, required
 from ..draft import Claim, Draft, Lean
-from ..locate import Use
 from ..op import ANCHOR, DESTINATION, INDENT, LINES, Op
 from ..plan import Plan
 from ..suspects import check_typed
+from ..use import Use
 from ..warnings import for_indent
 from .files import exists, new_file
 

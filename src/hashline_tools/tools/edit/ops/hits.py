@@ -61,8 +61,10 @@ class ReplaceHits(Op):
             raise invalid(f'"skip" has {skips[min(strays)][0].name} in a file without hits. Write it as path:12#PK.')
         find, patches = (_in_structure, rewriting.patches) if search.query.structural else (_in_text, _text_patches)
         found, counts = dict(find(plan, search.query, template, list(recorded))), Counter[str]()
+        lines = 0
         for draft, hits in recorded.items():
             kept = _still_there(plan, draft, hits, found.get(draft, []), skips.get(draft.file.target.key, []))
+            lines += len(kept)
             for patch in patches(plan, draft, [match for hit in kept for match in hit.matches], template):
                 if draft.text.form.encoding.guessed:
                     draft.encode([patch.new])
@@ -71,7 +73,10 @@ class ReplaceHits(Op):
             if kept and len(counts) == 1:
                 check_typed(plan, self, draft, self.new_text.split("\n"), None, search.query.pattern.split("\n"))
         change = f"{counted(counts.total(), 'match', 'es')} in {counted(len(counts), 'file')}"
-        plan.summaries.append(f"Replaced {change}: {_by_file(counts, _FILES_IN_RESULT)}")
+        change += f", on {counted(lines, 'line')}" * (lines < counts.total())  # which is what grep counted
+        plan.summaries.append(
+            f"{'Would replace' if plan.is_dry_run else 'Replaced'} {change}: {_by_file(counts, _FILES_IN_RESULT)}"
+        )
 
     def _to_judge(self, plan: Plan, search: Search, has_skips: bool) -> Mapping[str, FileHits]:
         """A call that must be confirmed anyway opens the files that were not listed only then."""

@@ -7,10 +7,10 @@ from ....text.compose import with_endings
 from ....text.splice import Splice
 from ...arguments import optional, required
 from ..draft import Claim, Draft, Lean
-from ..locate import Use
 from ..op import ANCHOR, LINES, Op
 from ..plan import Plan
 from ..suspects import check_typed
+from ..use import Use
 
 
 class Replace(Op):

@@ -10,10 +10,10 @@ from ...arguments import BOOLEAN, defaulting, listed, optional, required, severa
 from ...tool import Offer
 from .. import directions
 from ..draft import Draft
-from ..locate import Use
 from ..op import ANCHOR, TEXT, Op
 from ..plan import Plan
 from ..suspects import check_typed
+from ..use import Use
 
 CANDIDATES = 10
 _ECHOED_CHARACTERS = 400

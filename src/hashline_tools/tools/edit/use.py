@@ -1,0 +1,14 @@
+"""What an op does with the lines that it names."""
+
+from enum import Enum, auto
+
+
+class Use(Enum):
+    KEEPS = auto()  # it moves, copies, wraps or patches them as they are now
+    SHIFTS = auto()  # the same, and indents them
+    DELETES = auto()
+    REWRITES = auto()  # from what the model last saw, which could also bring back what has been deleted since
+
+    @property
+    def discards(self) -> bool:
+        return self in (Use.DELETES, Use.REWRITES)
