@@ -1,7 +1,5 @@
 """One agent conversation. Every interface is a thin shell over this class."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -31,7 +29,7 @@ class ToolResult(NamedTuple):
     value: Any = None  # what the method for that tool returns
 
     @classmethod
-    def refused(cls, error: HashlineError) -> ToolResult:
+    def refused(cls, error: HashlineError) -> "ToolResult":
         return cls(error.text, error.code)
 
     @property
@@ -85,12 +83,12 @@ class Session:
         encoding: str | None = None,
         outline: bool | None = None,
         symbol: str | None = None,
-    ) -> Page:
+    ) -> "Page":
         arguments = {"file_path": file_path, "offset": offset, "limit": limit, "raw": raw, "encoding": encoding}
         page: Page = self._run("read", {**arguments, "outline": outline, "symbol": symbol})
         return page
 
-    def edit(self, file_path: StrPath, edits: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> EditResult:
+    def edit(self, file_path: StrPath, edits: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> "EditResult":
         result: EditResult = self._run("edit", {"file_path": file_path, "edits": edits, "dry_run": dry_run})
         return result
 
@@ -106,7 +104,7 @@ class Session:
         limit: int | None = None,
         block: bool = False,
         structural: bool = False,
-    ) -> GrepResult:
+    ) -> "GrepResult":
         search = {"pattern": pattern, "path": path, "glob": glob, "ignore_case": ignore_case, "literal": literal}
         arguments = {**search, "structural": structural, "context": context, "limit": limit, "block": block}
         result: GrepResult = self._run("grep", arguments)

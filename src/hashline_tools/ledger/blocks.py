@@ -35,7 +35,7 @@ COMMENT_STARTS = b"#/*;"
 # These go on with the statement above in their own column, as `) -> None:` does with `def f(`.
 CONTINUATIONS = b")]>{}"
 LIST_ITEM = b"-"
-TRIPLE_QUOTE = rb"\"\"\"|'''"
+_TRIPLE_QUOTE = rb"\"\"\"|'''"
 # A line up to a quote that opens a string: one that is in no comment and no other string.
 _CODE = rb"""(?:[^"'#]|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')*+"""
 
@@ -163,7 +163,7 @@ def _long_strings(text: Text) -> list[tuple[int, int]]:
     None at all if one is left open.
     """
     data, found, line, counted, done = text.joined(0, text.count), [], 0, 0, 0
-    opening = re.compile(TRIPLE_QUOTE)
+    opening = re.compile(_TRIPLE_QUOTE)
     while quote := opening.search(data, done):
         start = max(data.rfind(b"\n", done, quote.start()) + 1, done)
         if not re.compile(_CODE).fullmatch(data, start, quote.start()):

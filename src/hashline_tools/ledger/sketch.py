@@ -12,13 +12,14 @@ from functools import cache
 from xxhash import xxh3_64_digest
 
 from ..text.lines import Text, text_from
-from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, TRIPLE_QUOTE, name_in
+from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, name_in
 from .tidying import Earlier, weights_of
 
 # A block's digest. Then, of its lines: their digests, starts, quotes and #, the digests of names, and their weights.
 BlockSketch = tuple[bytes, bytes, bytes, bytes, dict[int, bytes], bytes]
 Sketch = list[BlockSketch]
 
+_NO_QUOTES = bytes(range(256)).translate(None, b"\n#\1\2")
 # A line that can head a block: the next one with code is further in, or in the next block.
 _HEAD = rb"\n(?=([ \t]*+)([^\n%s][^\n]*+)(?:\n[ \t]*+(?:[%s][^\n]*+)?(?=\n))*+\n(?:\1[ \t%s]|\Z))" % (
     re.escape(COMMENT_STARTS),
@@ -64,7 +65,8 @@ def _sketched(digest: bytes, data: bytes) -> BlockSketch:
     # The first pattern leaves `[` to mean a header, and the second keeps how each line starts.
     marked = re.sub(rb"(?m)\n(?=\[)(?!%s)\[" % HEADER, b"\nx", b"\n" + data)
     starts = b"".join(re.findall(rb"\n[ \t]*+[^\n]?", marked)).translate(_masking())
-    quotes = b"".join(re.findall(rb"\n|#|" + TRIPLE_QUOTE, data))
+    quotes = data.replace(b'"""', b"\1").replace(b"'''", b"\2").translate(None, _NO_QUOTES)
+    quotes = quotes.replace(b"\1", b'"""').replace(b"\2", b"'''")
     lines = b"".join(map(xxh3_64_digest, data.split(b"\n")[:-1]))
     names = {at: xxh3_64_digest(name) for at, name in _names(data).items()}
     return digest, lines, starts, quotes, names, marshal.dumps(weights_of(data))

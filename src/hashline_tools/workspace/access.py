@@ -1,18 +1,14 @@
 """Files that are off limits. The ban sits above the host, so that it holds on each and for every tool."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import Code, HashlineError
 from .host import Host, Target
 from .secrets import is_secret
-
-if TYPE_CHECKING:
-    from .transaction import Contents
+from .transaction import Contents
 
 # Windows drops a name's last dots and spaces, and takes `name::$DATA` for the file itself.
 _WINDOWS_SUFFIX = r"(?<=[^.\\])[. ]+(?=\\|$)|:[^\\]*$"

@@ -1,7 +1,5 @@
 """The one seam below the tools. The local disk is one host and DSH the other."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
@@ -122,9 +120,9 @@ class Host(Protocol):
     def recover(self, target: Target) -> Recovery | None:
         """Finish any call on this file that a kill cut short."""
 
-    def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None: ...
+    def check_writable(self, target: Target, contents: "Contents | None", is_seen: bool = True) -> None: ...
 
-    def commit(self, transaction: Transaction) -> None:
+    def commit(self, transaction: "Transaction") -> None:
         """Make every change or none. Raises `Conflict` if a file does not hold its `before`."""
 
     # The rest is for a host that has guards and tools of its own.
@@ -136,15 +134,15 @@ class Host(Protocol):
     def admit_search(self, target: Target, pattern: str) -> None:
         return
 
-    def admit_rows(self, target: Target, contents: Contents, is_news: bool) -> None:
+    def admit_rows(self, target: Target, contents: "Contents", is_news: bool) -> None:
         """Raises if a tool other than `read` may not show this text. `is_news`: no read has shown it yet."""
         return
 
-    def admit_write(self, change: FileChange) -> object:
+    def admit_write(self, change: "FileChange") -> object:
         """For a write that does not go through `commit`."""
         return None
 
-    def observed(self, target: Target, contents: Contents) -> None:
+    def observed(self, target: Target, contents: "Contents") -> None:
         """The model has read the file."""
         return
 

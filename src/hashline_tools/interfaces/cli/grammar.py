@@ -64,11 +64,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="hashline", epilog=_EXAMPLES)
     parser.description = "Read, search and edit files by anchor (12#PK): right line or no write."
     parser.add_argument("--version", action="version", version=f"hashline {__version__}")
-    _add_common(parser)
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, parser_class=_Parser)
-    for name, (about, add_arguments) in _COMMANDS.items():
+    # Building what this call does not use would cost more than a small read does.
+    starts_with_command = bool(argv) and argv[0] in _COMMANDS
+    if not starts_with_command:
+        _add_common(parser)
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, parser_class=_Parser, prog="hashline"
+    )
+    for name in argv[:1] if starts_with_command else _COMMANDS:
+        about, add_arguments = _COMMANDS[name]
         command = commands.add_parser(name, help=about, description=about, prog=f"hashline {name}")
-        # Building every command's flags would cost more than a small read does.
         if name in argv:
             add_arguments(command)
             _add_common(command, ["encoding"] if name == "read" else ())

@@ -10,6 +10,7 @@ from ...session import ToolResult
 from ...text import diff
 from ...text.lines import Text
 from ...tools.arguments import INTEGER, STRING, Schema, list_of, record_of
+from ...tools.edit.problems import REPEAT
 from ...tools.edit.result import ChangedFile, EditResult
 from ...tools.grep.result import GrepResult
 from ...tools.read.tool import Page
@@ -58,7 +59,7 @@ def outcome(result: ToolResult, call: Message, host: DshHost) -> Message:
     if not code:
         return {"value": _value(result._replace(text=text), call), "observed": host.observations}
     # A repeat has the code of a missing text, but is none.
-    name = _STOCK_CODES.get(code, code) if is_stock and "already applied" not in result.text else code
+    name = _STOCK_CODES.get(code, code) if is_stock and REPEAT not in result.text.split("\n") else code
     return {"refusal": {"code": name, "message": text.replace(code, name, 1)}}
 
 

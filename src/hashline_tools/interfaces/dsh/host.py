@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from ...errors import Code, HashlineError, invalid
 from ...hosts import commit, paths, recovery
@@ -124,16 +125,16 @@ class DshHost:
 
     def admit_read(self, target: Target) -> None:
         if not self._was_sent(file_path=self._spelled[target]):
-            self._admit(target, stand_ins.reading(self._spelled[target]))
+            self._admit(target, partial(stand_ins.reading, self._spelled[target]))
 
     def admit_search(self, target: Target, pattern: str) -> None:
         if not self._was_sent(pattern=pattern, path=self._spelled[target]):
-            self._admit(target, stand_ins.searching(self._spelled[target], pattern))
+            self._admit(target, partial(stand_ins.searching, self._spelled[target], pattern))
 
     def admit_rows(self, target: Target, contents: Contents, is_news: bool) -> None:
         if self._last_stats.get(target, {}).get("cleared") and not is_news:
             return
-        probe = stand_ins.probing(self._spelled[target], target.key, contents)
+        probe = partial(stand_ins.probing, self._spelled[target], target.key, contents)
         if "remark" in self._admit(target, probe, contents.digest):
             self.withholds_rows = True
             if not stand_ins.is_stock_edit(self._sent):
@@ -147,7 +148,8 @@ class DshHost:
         intents = ["write"] * (not change.before or not change.after) + ["edit"] * bool(change.before)
         is_sent = stand_ins.is_stock_edit(self._sent) and self._was_sent(file_path=path)
         digests = [side and side.digest for side in (change.before, change.after)]
-        return self._admit(target, None if is_sent else stand_ins.writing(path, change), *digests, intents=intents)
+        stand_in = None if is_sent else partial(stand_ins.writing, path, change)
+        return self._admit(target, stand_in, *digests, intents=intents)
 
     def check_writable(self, target: Target, contents: Contents | None, is_seen: bool = True) -> None:
         self._check_sandbox(target)
@@ -223,12 +225,12 @@ class DshHost:
         return all(given.get(name) == value for name, value in fields.items())
 
     def _admit(
-        self, target: Target, stand_in: Message | None, *digests: object, intents: Sequence[str] = ()
+        self, target: Target, stand_in: Callable[[], Message] | None, *digests: object, intents: Sequence[str] = ()
     ) -> Message:
         """Once for these contents, even if the call starts over: a gate may ask the user."""
         if (asked := (target.key, *digests)) not in self._admitted:
             key = self._links.get(target, target).key
-            request = {"op": "admit", "key": key, "intents": intents, "standIn": stand_in}
+            request = {"op": "admit", "key": key, "intents": intents, "standIn": stand_in and stand_in()}
             self._admitted[asked] = self._call(target.name, request)[0]
         return self._admitted[asked]
 

@@ -21,7 +21,7 @@ from .call import BadOp, EditCall
 from .draft import Draft, Lean, Step
 from .locate import Locator
 from .op import Op
-from .problems import Problems
+from .problems import REPEAT, Problems
 
 GROWTH_BYTES = 64 << 20
 _LINE_BYTES = 16  # charged for a line besides its text
@@ -204,11 +204,10 @@ class Plan:
             isinstance(value, Anchor) for op in call.ops if isinstance(op, Op) for value in op.values().values()
         )
         if date := max((ledger.repeats(self.fingerprint, has_anchors) for ledger in ledgers), default=0):
-            message = "This call was already applied, so do not send it again."
             if is_hopeless:
                 problems.clear()
-            problems.add(Code.STALE_ANCHOR, message, doubt=None if is_hopeless else ("repeat", date))
-            problems.sort(key=lambda problem: problem.message != message)
+            problems.add(Code.STALE_ANCHOR, REPEAT, doubt=None if is_hopeless else ("repeat", date))
+            problems.sort(key=lambda problem: problem.message is not REPEAT)
 
     def _check_writable(self, draft: Draft, contents: Contents | None) -> None:
         host, file = self.workspace.host, draft.file

@@ -11,6 +11,7 @@ from ...workspace.open_file import OpenFile
 _EXPLAINED = 400
 # For a doubt that ends when its lines have been shown, so that a later one of its kind counts again.
 UNTIL_SHOWN = "until shown"
+REPEAT = "This call was already applied, so do not send it again."
 
 
 class Problem(NamedTuple):

@@ -12,7 +12,7 @@ from ..reply import GAP, Clip, Mention, Reply
 from . import offers
 from .call import EditCall
 from .plan import Plan
-from .problems import Problem
+from .problems import REPEAT, Problem
 from .result import REPLY_CHARACTERS
 
 _CLOSING_ROOM = 800  # for the next call, and for what the session puts in front
@@ -43,7 +43,7 @@ def refusal(plan: Plan, call: EditCall) -> HashlineError:
     elif confirmable:
         path = call.file_path or next(iter(plan.drafts.values())).file.name
         answer = plan.wording.whole_call(path, {"op": "confirm", "id": offers.make(plan, call)})
-        is_repeat = any(isinstance(problem.doubt, tuple) and problem.doubt[0] == "repeat" for problem in problems)
+        is_repeat = any(problem.message is REPEAT for problem in problems)
         condition = "Only to apply it a second time" if is_repeat else "If the edit is right as sent"
         reply.frame(f"\n{condition}, send just: {answer}")
     elif only_doubts and not has_rows:

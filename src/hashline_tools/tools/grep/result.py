@@ -50,11 +50,8 @@ class Listing:
         clip = reply.excerpts({hit.line: hit.column for hit in hits if hit.column})
         spans = [(hit.line - self._margin, min(hit.stop, hit.line + BLOCK_LINES) + self._margin) for hit in hits]
         spans += self._enclosing(file, hits, clip) if self._block else []
-        lead, shown, lines = (
-            ("\n---\n" if self._has_context else "\n") * bool(self.files) + f"{name}:\n",
-            list[Rows](),
-            [hit.line for hit in hits],
-        )
+        lead = ("\n---\n" if self._has_context else "\n") * bool(self.files) + f"{name}:\n"
+        shown, lines = list[Rows](), [hit.line for hit in hits]
         for start, stop in merged((max(start, 0), min(stop, count)) for start, stop in spans):
             reached = lines[min(bisect_right(lines, start - 1), len(lines) - 1)]
             reached = reached if reached >= start else start

@@ -15,8 +15,8 @@ export const reads = new WeakMap()
 
 export function watch(ctx) {
   ctx.on('fs/observed', ({ targetKey }, { version }, actor) => {
-    const record = recordOf(actor?.agent?.session)
     if (actor?.name !== 'write' || !version) return
+    const record = recordOf(actor.agent?.session)
     record.writes.set(targetKey, version)
     record.cleared.add(targetKey)
     record.legacy.delete(targetKey)

@@ -1,7 +1,5 @@
 """The op that replaces what a search matched, in all its files."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -78,7 +76,7 @@ class ReplaceHits(Op):
             f"{'Would replace' if plan.is_dry_run else 'Replaced'} {change}: {_by_file(counts, _FILES_IN_RESULT)}"
         )
 
-    def _to_judge(self, plan: Plan, search: Search, has_skips: bool) -> Mapping[str, FileHits]:
+    def _to_judge(self, plan: Plan, search: "Search", has_skips: bool) -> Mapping[str, "FileHits"]:
         """A call that must be confirmed anyway opens the files that were not listed only then."""
         counts = {path: len(hits.lines) for path, hits in search.files.items()}
         total, shown = sum(counts.values()), sum(len(hits.listed) for hits in search.files.values())
@@ -100,7 +98,7 @@ class ReplaceHits(Op):
         return skips
 
 
-def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], skips: list[Anchor]) -> list[_Found]:
+def _still_there(plan: Plan, draft: Draft, hits: "FileHits", found: list[_Found], skips: list[Anchor]) -> list[_Found]:
     """The hits to replace. They may have moved, but each must have the text that the search found.
 
     One that was listed must also be the very line, since its anchor says which that is.
@@ -135,7 +133,9 @@ def _still_there(plan: Plan, draft: Draft, hits: FileHits, found: list[_Found], 
     return kept
 
 
-def _in_text(plan: Plan, query: Query, template: Template, drafts: list[Draft]) -> Iterator[tuple[Draft, list[_Found]]]:
+def _in_text(
+    plan: Plan, query: "Query", template: "Template", drafts: list[Draft]
+) -> Iterator[tuple[Draft, list[_Found]]]:
     from ...grep import finding, ripgrep, searches
 
     matches = ripgrep.matches(plan.workspace.host, query, ((draft, draft.text) for draft in drafts), template.groups)
@@ -146,13 +146,13 @@ def _in_text(plan: Plan, query: Query, template: Template, drafts: list[Draft]) 
         yield draft, found
 
 
-def _text_patches(plan: Plan, draft: Draft, matches: Sequence[Any], template: Template) -> Iterator[Patch]:
+def _text_patches(plan: Plan, draft: Draft, matches: Sequence[Any], template: "Template") -> Iterator[Patch]:
     for line, column, text, groups in matches:
         yield Patch(line, column, text, template.filled([group.decode() for group in groups]))
 
 
 def _in_structure(
-    plan: Plan, query: Query, template: Template, drafts: list[Draft]
+    plan: Plan, query: "Query", template: "Template", drafts: list[Draft]
 ) -> Iterator[tuple[Draft, list[_Found]]]:
     from ....syntax.languages import Unparsable
     from ...grep import searches, structure
