@@ -15,7 +15,7 @@ from operator import itemgetter
 
 import stringzilla
 
-from ..text.lines import Text, spans_of
+from ..text.lines import Text
 from ..text.splice import Run
 
 HEADER = rb"\[[^\n]*\][ \t]*(?:[#;][^\n]*)?$"
@@ -43,6 +43,7 @@ _HEADER_DEPTH = -1
 _HEAD_BYTES = 512
 _IN_STRING = 2 * 8 * _HEAD_BYTES  # deeper than any indentation, so such a line heads nothing
 _PAGE_LINES = 32
+_MOST_ACQUITTED = 2000  # more runs than these have strayed only in a shuffle, which is not worth a second pass
 
 Open = list[tuple[int, int]]  # the depth and line of each open block's head, outermost first
 
@@ -51,9 +52,7 @@ class Nesting:
     def __init__(self, text: Text, is_config: bool, strings: Sequence[tuple[int, int]] = ()) -> None:
         self._text = text
         self._continuations = CONTINUATIONS + LIST_ITEM * is_config
-        mark = text.form.newline + b"["
-        has_headers = is_config and any(block[:1] == b"[" or stringzilla.contains(block, mark) for block in text.blocks)
-        self._headers = _headers(text) if has_headers else []
+        self._headers = _headers(text) if is_config else []
         self._strings = strings
         self._depths: dict[int, list[int | None]] = {}  # by page
 
@@ -149,10 +148,12 @@ def _naming() -> re.Pattern[bytes]:
 
 
 def _headers(text: Text) -> list[int]:
+    mark = text.form.newline + b"["
+    blocks = (at for at, block in enumerate(text.blocks) if block[:1] == b"[" or stringzilla.contains(block, mark))
     return [
         line
-        for start, stop in spans_of(text, 0, text.count)
-        for line, content in enumerate(text.raw(start, stop), start)
+        for at in blocks
+        for line, content in enumerate(text.raw(text.starts[at], text.starts[at + 1]), text.starts[at])
         if content[:1] == b"[" and re.match(HEADER, content[:_HEAD_BYTES].removesuffix(b"\r"))
     ]
 
@@ -185,7 +186,7 @@ def within_their_blocks(runs: Sequence[Run], old: Text, new: Text, is_config: bo
     if not any(cuts):
         return runs
     # One lost quote turns strings and code inside out, so this view can only acquit.
-    if any(strings := [_long_strings(old), _long_strings(new)]):
+    if sum(map(bool, cuts)) <= _MOST_ACQUITTED and any(strings := [_long_strings(old), _long_strings(new)]):
         cuts = list(map(min, cuts, _strays(runs, *map(Nesting, (old, new), repeat(is_config), strings))))
     return [(was + cut, now + cut, size - cut) for (was, now, size), cut in zip(runs, cuts, strict=True) if cut < size]
 

@@ -106,7 +106,7 @@ def unseen_difference(text: Text, span: Span, old: str) -> tuple[int, str] | Non
         there = theirs + index - ours
         if (found := lines[there : there + 1] if there >= 0 else "") != old[index]:
             where = span[0] + lines.count("\n", 0, max(min(there, len(lines) - 1), theirs))
-            return where, f"Line {where + 1} has {name_of(found)} where it has {name_of(old[index])}."
+            return where, f"Line {where + 1} has {name_of(found)} where yours has {name_of(old[index])}."
     return None
 
 
