@@ -268,7 +268,7 @@ def test_a_read_of_a_deleted_file_lets_stock_write_create_it(dsh, notes):
 def test_an_edit_can_follow_the_sessions_own_write(dsh, notes):
     dsh.batch([READ, ("write", {"file_path": "notes.txt", "content": NOTES.replace("delta", "newer")})])
     over_it = dsh.call("edit", file_path="notes.txt", edits=[replace("1#PK", "all", end="8#KR")])
-    assert "would discard what your later edit did" in over_it.text and ":newer" in over_it.text
+    assert "would discard what your newer edit did" in over_it.text and ":newer" in over_it.text
     assert not dsh.batch([EDIT])[0].is_error
     assert notes.read_text() == EDITED.replace("delta", "newer") and not overwrite(dsh).is_error
 

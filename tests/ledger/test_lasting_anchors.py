@@ -324,3 +324,15 @@ def test_a_second_prepend_follows_the_first_unless_that_is_attached_to_the_line(
     file.applies(op("prepend", at[1], lines=first))
     assert file.edit(op("prepend", at[1], lines=["def b(): ...", ""])).is_error != applies
     assert file.data().endswith(b"def a(): ...\n\ndef b(): ...\n\ndef z(): ...\n") == applies
+
+
+def test_an_insert_at_the_edge_of_a_block_that_was_indented_needs_confirm(open_with):
+    file = open_with("for x in xs:\n    a(x)\ndone()\n", "m.py")
+    at = file.anchors()
+    file.applies(op("wrap", at[1], end=at[3], indent=4, before="def f():"))
+    assert "changed the indentation" in file.refuses(STALE, op("prepend", at[3], lines="    b(x)"))
+
+
+def test_an_indent_is_known_as_a_repeat_after_an_outside_change(shifted):
+    shifted.write(shifted.data() + b"more()\n")
+    assert "already applied" in shifted.refuses(VERSION, shifted.shift)

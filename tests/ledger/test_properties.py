@@ -291,8 +291,7 @@ class Trial:
             old = file.lines[start:stop]
             assert old and not any(line.unseen for line in old), "an unseen change was overwritten"
             date = max(file.dates[pos], file.dates[op.get("end", pos)])
-            is_kept = kind != "replace" or (len(old) == 1 and not op["lines"])
-            assert is_kept or all(line.written <= date for line in old), "a newer line was discarded unseen"
+            assert kind != "replace" or all(line.written <= date for line in old), "a newer line was discarded unseen"
             shift = " " * op.get("indent", 0)
             texts = [
                 shift + (line.content if kind == "copy" else patched.get(at, line.content))

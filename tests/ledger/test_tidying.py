@@ -1,5 +1,6 @@
 """A formatter's pass over the session's own edits."""
 
+import random
 import subprocess
 import sys
 
@@ -155,3 +156,80 @@ def test_quotes_on_a_line_of_their_own_leave_the_line_lost(file):
     anchor = anchor_of(file.applies(op("append", file.at[1], lines='    """Doc."""')), '    """Doc."""')
     file.write(file.data().replace(b'Doc."""', b'Doc.\n    """'))
     assert "confirm" not in file.refuses(STALE, op("append", anchor, lines="    x = 1"))
+
+
+def test_undo_leaves_the_layout_of_lines_that_it_does_not_replace(file):
+    file.applies(replace(file.at[2], UNTIDY))
+    file.applies(replace(file.at[23], "    return 9"))
+    file.write(file.data().replace(b"a = 4", b"a = (4)").replace(b"'two',", b"('two',)"))
+    file.applies(op("undo"))
+    assert b"('two',)" in file.data()
+    file.applies(op("undo"))
+    assert file.data() == file.original.replace(b"a = 4", b"a = (4)")
+
+
+def test_undo_refuses_where_a_line_of_its_edit_was_joined_to_another(file):
+    file.applies(replace(file.at[2], "    a = 9"))
+    file.write(
+        file.data().replace(b"\r", b"\0").replace(b"9\0\n", b"9\n").replace(b"9\n   ", b"9;").replace(b"\0", b"\r")
+    )
+    file.refuses(VERSION, op("undo"))
+
+
+@pytest.mark.parametrize("change", [lambda data: b"\xef\xbb\xbf" + data, lambda data: data.replace(b"\n    ", b"\n\t")])
+def test_a_new_mark_or_a_change_that_reaches_far_is_an_outside_change(file, change):
+    file.applies(replace(file.at[2], UNTIDY))
+    file.write(change(file.data().replace(b"'", b'"')))
+    file.refuses(VERSION, replace(file.at[26], "last = 2"))
+    file.refuses(VERSION, op("undo"))
+
+
+def test_a_line_whose_indentation_changed_is_not_followed(file):
+    file.applies(replace(file.at[2], "    a = 9"))
+    file.write(file.data().replace(b"    return a + 0", b"return a + 0"))
+    assert "confirm" not in file.refuses(STALE, op("append", file.at[3], lines="    x"))
+
+
+def test_a_resend_is_known_though_a_later_edit_lies_beside_it(file):
+    file.applies(first := op("append", lines="log('x')"))
+    file.applies(op("append", lines="end('x')"))
+    formatted(file)
+    file.applies(replace(file.at[7], "    a = 8"))
+    assert "already applied" in file.refuses(STALE, first)
+
+
+def test_a_resend_with_the_new_anchor_spends_confirm(file, typed):
+    now = file.anchors()
+    refusal = file.refuses(STALE, op("copy", typed["b"], to=now[2]))
+    file.applies(op("copy", now[3], to=now[2]))
+    file.refuses("INVALID_ARGS", confirm(refusal))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_undoing_every_edit_restores_the_file_whenever_the_formatter_ran(open_with, stored):
+    def tidy(line):
+        head, mark, tail = line.replace("'", '"').partition("(,")
+        return [head + "(", "    " + tail.removesuffix(")"), ")"] if mark else [head]
+
+    undone = 0
+    for seed in range(60):
+        rng, name = random.Random(seed), f"{seed}.txt"
+        file = open_with("".join(f"old{n}\n" for n in range(25)), name)
+        file.stored() if stored else None
+        states = []
+        for step in range(6):
+            at, lines = file.anchors(), file.data().decode().split("\n")[:-1]
+            whole = [n for n in at if lines[n - 1].startswith("old") or lines[n - 1].endswith('"')]
+            new = [rng.choice(["n{}", "n{} 'q'", "n{}(,x{})"]).replace("{}", f"{step}.{n}") for n in range(3)]
+            kind, (pos, to) = rng.choice(["replace", "append", "move"]), rng.sample(whole, 2)
+            fields = {"to": at[to]} if kind == "move" else {"lines": new[rng.randrange(3 + (kind == "replace")) :]}
+            before = "".join(f"{part}\n" for line in lines for part in tidy(line))
+            if file.applies(op(kind, at[pos], **fields)).startswith("The file"):
+                states.append(before)
+            if rng.random() < 0.5 or step == 5:
+                file.write("".join(f"{part}\n" for line in file.data().decode().splitlines() for part in tidy(line)))
+        for state in reversed(states):
+            file.applies(op("undo"))
+            assert "".join(f"{part}\n" for line in file.data().decode().splitlines() for part in tidy(line)) == state
+            undone += 1
+    assert undone > 300

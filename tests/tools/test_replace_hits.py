@@ -262,6 +262,8 @@ def test_undo_of_a_replacement_is_news_only_to_anchors_from_after_it(open_with):
         ("older", "older()", True),
         ("o", "old", False),
         ("", "x", False),
+        ("f", "if x", False),
+        ("5", "8050", False),
     ],
 )
 def test_new_text_that_has_the_replacement_needs_no_confirm(open_with, new, typed, applies):

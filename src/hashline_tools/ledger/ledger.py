@@ -18,7 +18,7 @@ from .freshness import Event, Freshness
 from .identity import Identity
 from .issued import Issued
 from .own_edits import Arrival, OwnEdits, Retouch, dumped, restored
-from .tidying import REACH, Gap, gaps_between
+from .tidying import REACH, Gap
 from .unseen import TIDIED, Unseen
 
 CALLS_KEPT = 1000
@@ -89,34 +89,38 @@ class Ledger:
             self.retired.set(after.flagged(_disturbed(runs, before.count, after.count)), self.tick())
             self.happened(Event.CHANGED)
             self.has_changed_outside = True
-            self.applied = {call: effect for call, effect in self.applied.items() if effect[2] < effect[3]}
+            # Of a call that only took lines away, nothing tells whether the change has brought them back.
+            shifts = {retouch.date for retouch in self.own.retouches}
+            self.applied = {call: e for call, e in self.applied.items() if e[2] < e[3] or e[0] in shifts}
         self.identity, self.is_read = after, False
         self.hold(text)
 
-    def own_places(self, runs: Sequence[Run], count: int) -> dict[Gap, tuple[int, int]]:
-        """The places that a change touched, each with `OwnEdits.latest`. Empty unless all are the session's own."""
+    def own_places(self, gaps: Sequence[Gap]) -> dict[Gap, tuple[int, int]]:
+        """For each: when the session last wrote there, and last inserted there. Empty unless all are its own places."""
         identity, places = self.identity, {}
-        for gap in gaps_between(runs, identity.count, count):
+        changed, near, inserted = self.own.latest()
+
+        def date(marks: Marks, span: Span) -> int:
+            return max((value for *_, value in identity.marked(marks, *span)), default=0)
+
+        for gap in gaps:
             around = max(gap.old[0] - REACH, 0), min(gap.old[1] + REACH, identity.count)
-            places[gap] = self.own.latest(identity, around)
+            if own := date(changed, gap.old):
+                places[gap] = own, date(inserted, gap.old)
+            else:
+                places[gap] = date(near, around), date(inserted, around)
             if not places[gap][0] or self.unseen.touches(identity, around):
                 return {}
         return places
 
-    def follow_tidying(
-        self,
-        text: Text,
-        runs: Sequence[Run],
-        places: Mapping[Gap, tuple[int, int]],
-        reflowed: Sequence[tuple[int, Span]],
-    ) -> None:
+    def follow_tidying(self, text: Text, runs: Sequence[Run], places: Mapping[Gap, tuple[int, int]]) -> None:
         """Take in a formatter's pass over `own_places`. Anchors last, but its lines are not discarded unseen."""
         before, after = self.identity, self.identity.following(runs, text.count)
         self.unseen.record(before, runs, after, TIDIED)
-        for gap, dates in places.items():
-            self.own.record_tidied(after.pieces(*gap.new), *dates)
-        for line, (start, stop) in reflowed:
-            self.reflowed[before.id_at(line)] = after.id_at(start), stop - start
+        for ((line, _), (start, stop), _, is_one_line), dates in places.items():
+            self.own.record_tidied(after.pieces(start, stop), *dates)
+            if is_one_line:
+                self.reflowed[before.id_at(line)] = after.id_at(start), stop - start
         for oldest in list(self.reflowed)[:-REFLOWED_KEPT]:
             del self.reflowed[oldest]
         held = [call for call in self.applied if self.repeats(call, has_anchors=False)]

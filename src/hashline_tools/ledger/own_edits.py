@@ -1,6 +1,7 @@
 """When the session's own edits did what, by line id. Anchors last through these edits; this finds the exceptions."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from ..text.intervals import Marks, Span, merged
@@ -106,17 +107,25 @@ class OwnEdits:
                 arrival.blocks.set(after.pieces(at, at + len(splice.lines)), block)
         self.arrivals += [arrival for arrival in (returned, moved) if arrival.blocks]
 
-    def latest(self, identity: Identity, span: Span) -> tuple[int, int]:
-        """When the session last did anything to these lines, and when it last inserted one of them."""
+    def latest(self) -> tuple[Marks, Marks, Marks]:
+        """When the session last changed each line; last did anything at it; and last inserted it."""
 
-        def date_in(*all_marks: Marks) -> int:
-            return max((date for marks in all_marks for *_, date in identity.marked(marks, *span)), default=0)
+        def newest(dated: Iterable[tuple[int, int, int]]) -> Marks:
+            marks = Marks()
+            for first, stop, date in sorted(dated, key=itemgetter(2)):
+                marks.set([(first, stop)], date)
+            return marks
 
-        arrived = [arrival for arrival in self.arrivals if date_in(arrival.blocks)]
-        retouched = [retouch for retouch in self.retouches if date_in(retouch.lines)]
-        moved = [arrival.date for arrival in arrived if arrival.is_move]
-        dates = [date_in(*self.marks), *(each.date for each in arrived), *(each.date for each in retouched)]
-        return max(dates), max([date_in(self.inserted_below, self.inserted_above), *moved])
+        def of(all_news: Iterable[Arrival | Retouch]) -> list[tuple[int, int, int]]:
+            return [(first, stop, news.date) for news in all_news for first, stop, _ in news[3].stretches()]
+
+        changed = [*self.written.stretches(), *of(self.retouches), *of(self.arrivals)]
+        moved = of(arrival for arrival in self.arrivals if arrival.is_move)
+        return (
+            newest(changed),
+            newest([*changed, *self.above_cut.stretches(), *self.below_cut.stretches()]),
+            newest([*self.inserted_below.stretches(), *self.inserted_above.stretches(), *moved]),
+        )
 
     def record_tidied(self, ids: Sequence[Span], written: int, inserted: int) -> None:
         for marks in self.written, self.tidied:

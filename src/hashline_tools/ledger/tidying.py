@@ -6,7 +6,7 @@ Any other change is an outside one. What is left of a text without its layout is
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from ..text.intervals import Span
@@ -34,11 +34,14 @@ class Gap(NamedTuple):
 
     old: Span
     new: Span
+    is_blank: bool = False
+    is_one_line: bool = False  # the new lines are that line, and start as far in
 
 
 def substance_of(text: Text) -> bytes:
-    """As a digest."""
-    return digest_of(bytes(block).translate(None, _LAYOUT + b"\n") for block in text.blocks)
+    """As a digest. How the file is saved counts as substance."""
+    form = text.form.bom, text.form.newline, bytes([bool(text.form.absent_ending), bool(text.crlf_count)])
+    return digest_of(chain(form, (bytes(block).translate(None, _LAYOUT + b"\n") for block in text.blocks)))
 
 
 def weights_of(lines: bytes) -> list[int]:
@@ -46,28 +49,36 @@ def weights_of(lines: bytes) -> list[int]:
     return list(map(len, lines.translate(None, _LAYOUT).split(b"\n")[:-1]))
 
 
-def gaps_between(runs: Sequence[Run], old_count: int, new_count: int) -> list[Gap]:
-    """None at all if lines have changed places."""
-    gaps, old_end, new_end = [], 0, 0
-    for old, new, length in [*runs, (old_count, new_count, 0)]:
+def gaps_between(runs: Sequence[Run], earlier: Earlier, new: Text) -> list[Gap]:
+    """For versions with the same substance. None at all if lines have changed places."""
+    gaps, old_end, new_end = list[Gap](), 0, 0
+    for old, now, length in [*runs, (earlier.text.count, new.count, 0)]:
         if old < old_end:
             return []
-        if old > old_end or new > new_end:
-            gaps.append(Gap((old_end, old), (new_end, new)))
-        old_end, new_end = old + length, new + length
+        if old > old_end or now > new_end:
+            gaps += _parts(Gap((old_end, old), (new_end, now)), earlier, new)
+        old_end, new_end = old + length, now + length
     return gaps
 
 
-def reflowed(gap: Gap, earlier: Earlier, new: Text) -> Iterator[tuple[int, Span]]:
-    """Each old line of the gap that has become whole new lines, with those. One that was joined to another has not."""
+def _parts(gap: Gap, earlier: Earlier, new: Text) -> Iterator[Gap]:
+    """Cut wherever both versions start or end a line at the same substance."""
     olds = _statements(earlier.text, gap.old, earlier.weights(*gap.old))
     news = _statements(new, gap.new, Earlier.of(new).weights(*gap.new))
-    if not olds or not news or olds[-1][1] != news[-1][1]:
-        return
-    firsts, lasts = {start: lines for start, _, lines in news}, {end: lines for _, end, lines in news}
-    for start, end, (line, stop) in olds:
-        if stop == line + 1 and start in firsts and end in lasts:
-            yield line, (firsts[start][0], lasts[end][1])
+    cuts = {(gap.old[0], gap.new[0]), (gap.old[1], gap.new[1])}
+    if is_aligned := bool(olds and news and olds[-1][1] == news[-1][1]):
+        starts, stops = {start: lines[0] for start, _, lines in news}, {end: lines[1] for _, end, lines in news}
+        cuts |= {(lines[0], starts[start]) for start, _, lines in olds if start in starts}
+        cuts |= {(lines[1], stops[end]) for _, end, lines in olds if end in stops}
+    for (old, now), (old_stop, stop) in pairwise(sorted(cuts)):
+        before, after = earlier.text.contents(old, old_stop), new.contents(now, stop)
+        is_blank = not any(map(bytes.strip, [*before, *after]))
+        is_one_line = is_aligned and not is_blank and len(before) == 1 and _indent(before[0]) == _indent(after[0])
+        yield Gap((old, old_stop), (now, stop), is_blank, is_one_line)
+
+
+def _indent(line: bytes) -> bytes:
+    return line[: len(line) - len(line.lstrip())]
 
 
 def _statements(text: Text, span: Span, weights: Sequence[int]) -> list[tuple[int, int, Span]]:

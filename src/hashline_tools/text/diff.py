@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .affixes import common_prefix, common_suffix
 from .lines import Text
-from .splice import Change, Splice
+from .splice import Change
 
 CONTEXT = 3
 # Matching lines costs their product; past that, their number times the differences.
@@ -56,13 +56,6 @@ def unified(old_name: str, new_name: str, change: Change, width: int | None = No
         yield f"@@ -{hunk.old_start + bool(old)},{old} +{hunk.new_start + bool(new)},{new} @@\n"
         for line in hunk.lines:
             yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-
-
-def between(before: Text, after: Text) -> Change:
-    """For two versions of which only the lines are known."""
-    whole = Change(before, [(Splice(0, before.count, after.raw(0, after.count)), 0)], after)
-    placed = [(Splice(old, old_stop, after.raw(new, stop)), new) for old, old_stop, new, stop in _differences(whole)]
-    return Change(before, placed, after)
 
 
 def _differences(change: Change) -> Iterator[_Difference]:

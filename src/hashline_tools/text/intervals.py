@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import cast
 
 Span = tuple[int, int]
@@ -42,6 +43,10 @@ class Marks:
                 before, after = values[left - 1] if left else 0, values[right - 1] if right else 0
                 first, last = before == value, 1 + (after != value)
                 bounds[left:right], values[left:right] = (start, stop)[first:last], (value, after)[first:last]
+
+    def stretches(self) -> Iterator[tuple[int, int, int]]:
+        """All that are set, with their values."""
+        return compress(zip(self.bounds, self.bounds[1:], self.values, strict=False), self.values)
 
     def within(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
         """Each stretch of `start..stop` that is set, with its value."""

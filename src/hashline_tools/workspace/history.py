@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from ..errors import Code, HashlineError, invalid
 from ..ledger.freshness import Event
 from ..ledger.ledger import Trace
-from ..text.compose import with_endings
 from ..text.encoding import Encoding
 from ..text.lines import Form, Text
-from ..text.splice import Change, Splice, apply
+from ..text.relaid import Relaid, carried, line_after
 from ..text.undo import Packed, apply_packed, packed_inverse
 from . import memory
 from .host import Target
@@ -34,12 +33,12 @@ class _Reversal(NamedTuple):
     trace: Trace
 
 
-class _Way(NamedTuple):
-    """How a file's lines go back."""
+class _Sequel(NamedTuple):
+    """What the session must take in once a change is reversed."""
 
-    untidying: Change | None  # first to what the call left, if a formatter has been at that
-    lines: Change
     trace: Trace
+    found: bytes | None
+    relaid: list[list[Relaid]]  # what a formatter has done elsewhere in the file since, which stays
 
 
 class Undo(NamedTuple):
@@ -47,7 +46,7 @@ class Undo(NamedTuple):
     summary: str  # of the call that it reverses
     named: list[str]  # the keys of all the files that the call named
     transaction: Transaction
-    ways: Mapping[str, _Way]  # by the key of each change's target
+    sequels: Mapping[str, _Sequel]  # by the key of each change's target
 
 
 def can_keep(size: int) -> bool:
@@ -103,8 +102,8 @@ def last_undo(workspace: Workspace, asked: Target) -> Undo:
     for key in keys:
         workspace.ledger(key)
     undone = [_reversed(workspace, entry, _Reversal._make(reversal)) for reversal in reversals]
-    ways = {change.target.key: way for change, way in undone}
-    return Undo(entry, summary, keys, Transaction(tuple(change for change, _ in undone)), ways)
+    sequels = {change.target.key: sequel for change, sequel in undone}
+    return Undo(entry, summary, keys, Transaction(tuple(change for change, _ in undone)), sequels)
 
 
 def commit_undo(workspace: Workspace, undo: Undo) -> None:
@@ -112,17 +111,17 @@ def commit_undo(workspace: Workspace, undo: Undo) -> None:
     for change in undo.transaction.changes:
         workspace.swap_ledgers(change.source.key, change.target.key)
         ledger = workspace.ledger(change.target.key)
-        untidying, lines, trace = undo.ways[change.target.key]
-        if untidying:
-            ledger.follow_tidying(untidying.after, untidying.runs(), {}, [])
-        ledger.commit_undo(lines, trace)
+        ledger.commit_undo(change.lines, undo.sequels[change.target.key].trace)
         ledger.happened(Event.EDITED)
     for ledger in map(workspace.ledger, undo.named):
         ledger.history = [entry for entry in ledger.history if entry != undo.id]
+    for key, (_, found, relaid) in undo.sequels.items():
+        if found and any(relaid) and (ledger := workspace.ledger(key)).history:
+            workspace.note_relaid(ledger.history[-1], key, found, ledger.digest, relaid)
     workspace.memory.remember(f"undo {undo.id}", None)
 
 
-def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[FileChange, _Way]:
+def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[FileChange, _Sequel]:
     source = _target(workspace, *reversal.source)
     target = source if reversal.target == reversal.source else _target(workspace, *reversal.target)
     history = workspace.ledger(source.key).history
@@ -131,45 +130,45 @@ def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[Fi
     advice = "Read it and edit it back." if entry == history[-1] else "Undo its later edits first."
     changed = HashlineError(Code.STALE_VERSION, f"{source.name} has changed since that edit. {advice}")
     file = _as_it_is(workspace, source, edited=bool(reversal.left and reversal.left[1] and reversal.lines))
-    untidying = None
-    if (file.contents and (file.contents.digest, file.text.count)) != reversal.left and not (
-        untidying := reversal.left and _untidied(workspace, entry, file, reversal.left[0])
-    ):
-        raise changed
-    left = untidying.after if untidying else file.text
+    relaid = list[list[Relaid]]()
+    if (file.contents and (file.contents.digest, file.text.count)) != reversal.left:
+        if not (past_formatter := _past_formatter(workspace, entry, file, reversal)):
+            raise changed
+        reversal, relaid = past_formatter
     if target is not source and _as_it_is(workspace, target).contents:
         raise HashlineError(Code.STALE_VERSION, f"{target.name} exists again. Rename or delete it first.")
     form, now = Form(Encoding(*reversal.form[0]), *reversal.form[1:]), file.text.form.encoding
-    lines = apply_packed(left, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
+    lines = apply_packed(file.text, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
     after: Contents | None = lines.after if reversal.found else None
     if reversal.opaque:
         after = Opaque.of(*reversal.opaque)
     elif isinstance(file.contents, Opaque) and reversal.found:
         after = file.contents
-    if (after and after.digest) != reversal.found:
+    if not relaid and (after and after.digest) != reversal.found:
         raise changed if file.contents else invalid(f"{target.name} was too large for undo to keep.")
     file.catch_up()
     placed = lines.placed if isinstance(after or file.contents, Text) else ()
     change = FileChange(target, file.contents, after, placed, source if target is not source else None)
-    if not untidying:
-        return change, _Way(None, change.lines, reversal.trace)
-    from ..text.diff import between
-
-    whole = change._replace(placed=between(file.text, change.lines.after).placed)
-    return whole, _Way(untidying, change._replace(before=left).lines, reversal.trace)
+    return change, _Sequel(reversal.trace, reversal.found, relaid)
 
 
-def _untidied(workspace: Workspace, entry: str, file: OpenFile, left: bytes) -> Change | None:
-    """A sketch gives only stand-ins for the old lines. That does if undo replaces them, as its last check will show."""
-    if file.contents is not file.text:
+def _past_formatter(
+    workspace: Workspace, entry: str, file: OpenFile, reversal: _Reversal
+) -> tuple[_Reversal, list[list[Relaid]]] | None:
+    """The reversal for the file as it is, if only its layout has changed; and the changes that will stay."""
+    if not reversal.left or file.contents is not file.text:
         return None
     file.catch_up()
-    old, new, way_back = workspace.memory.recall(f"tidied {entry} {file.target.key}") or (None, None, [])
-    if (old, new) != (left, file.text.digest):
+    if not (steps := workspace.relaid_since(entry, file.target.key, reversal.left[0], file.text.digest)):
         return None
-    return apply(
-        file.text, [Splice(at, stop, with_endings(file.text, lines, at, stop)) for at, stop, lines in way_back]
-    )
+    packed, (name, date, gone), staying, newline = reversal.lines, reversal.trace, [], file.text.form.newline
+    for places in steps:
+        if not (outcome := carried(packed, places, newline, file.text.carriage_return(0) + newline)):
+            return None
+        packed, left = outcome
+        gone = [(line_after(line, left), first, stop) for line, first, stop in gone]
+        staying.append(left)
+    return reversal._replace(lines=packed, trace=(name, date, gone)), staying
 
 
 def _as_it_is(workspace: Workspace, target: Target, edited: bool = False) -> OpenFile:

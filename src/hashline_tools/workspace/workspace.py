@@ -11,11 +11,12 @@ from typing import TypeVar
 from ..config import Config
 from ..errors import Code, HashlineError
 from ..ledger.ledger import Ledger
-from ..ledger.tidying import reflowed, substance_of
+from ..ledger.tidying import gaps_between, substance_of
 from ..syntax.languages import Language, language_of
 from ..text import encoding as encodings
 from ..text.encoding import Encoding, Hints
 from ..text.lines import Text
+from ..text.relaid import Relaid
 from ..text.stream import StreamedText
 from . import loading, signals
 from .access import Ban, GuardedHost, bans_of
@@ -129,6 +130,15 @@ class Workspace:
         a.history, b.history = b.history, a.history
         self._ledgers[first], self._ledgers[second] = b, a
 
+    def relaid_since(self, entry: str, key: str, left: bytes, now: bytes) -> list[list[Relaid]] | None:
+        """The changes of layout that lead from what a call in the undo log left to `now`, if that is all there was."""
+        first, last, steps = self.memory.recall(f"relaid {entry} {key}") or (None, None, None)
+        return steps if (first, last) == (left, now) else None
+
+    def note_relaid(self, entry: str, key: str, old: bytes, new: bytes, steps: list[list[Relaid]]) -> None:
+        first, last, earlier = self.memory.recall(name := f"relaid {entry} {key}") or (None, None, [])
+        self.memory.remember(name, (first, new, earlier + steps) if last == old else (old, new, steps))
+
     def _is_confirmed(self, guess: str) -> bool:
         return bool(self.memory.recall(f"encoding {guess}"))
 
@@ -158,9 +168,9 @@ class Workspace:
         if isinstance(new, StreamedText) or not (old := self.memory.earlier(file.target.key, ledger, new)):
             return ledger.follow(new, loading.unchanged_start(ledger, new))
         runs = surviving(old.text, new, file.is_config)
-        if not (places := ledger.own_places(runs, new.count)) or old.substance() != substance_of(new):
+        only_layout = ledger.history and old.substance() == substance_of(new)
+        if not (places := only_layout and ledger.own_places(gaps_between(runs, old, new))):
             return ledger.follow(new, runs)
-        if ledger.history:  # for undo
-            way_back = ledger.digest, new.digest, [(*gap.new, old.text.contents(*gap.old)) for gap in places]
-            self.memory.remember(f"tidied {ledger.history[-1]} {file.target.key}", way_back)
-        ledger.follow_tidying(new, runs, places, [pair for gap in places for pair in reflowed(gap, old, new)])
+        relaid = [(*gap.old, *gap.new, gap.is_blank) for gap in places]
+        self.note_relaid(ledger.history[-1], file.target.key, ledger.digest, new.digest, [relaid])
+        ledger.follow_tidying(new, runs, places)

@@ -37,7 +37,7 @@ class Spot(NamedTuple):
 class Locator:
     """Resolves the anchors of one call in one file."""
 
-    def __init__(self, file: OpenFile, problems: Problems, recover: bool, all_typed: Callable[[], str]) -> None:
+    def __init__(self, file: OpenFile, problems: Problems, recover: bool, is_typed: Callable[[str], bool]) -> None:
         self.file = file
         self.aims: list[Span] = []  # the lines that the call points at, right or wrong
         self.used: list[Anchor] = []
@@ -47,11 +47,11 @@ class Locator:
         self.never_issued: set[Anchor] = set()
         self._problems = problems
         self._recover = recover
-        self._all_typed = all_typed  # by the whole call
+        self._is_typed = is_typed  # anywhere in the call
 
     def line(self, anchor: Anchor, *, below: bool = True, typed: Sequence[str] = ()) -> int | None:
         """The line that an insert goes below, or above. `typed` is its text."""
-        if (spot := self._single(anchor, Use.KEEPS, typed)) is None:
+        if (spot := self._single(anchor, Use.APPENDS if below else Use.PREPENDS, typed)) is None:
             return None
         # What was put above with a blank line after it does not belong to the line, and the new text follows it.
         if below or not spot.line or not self.file.is_code or self.file.text.head(spot.line - 1, 200).strip():
@@ -103,7 +103,6 @@ class Locator:
             self.aims.append((anchor.line, anchor.line + 1))
             return Spot(max(anchor.line, 0), None)
         self.used.append(anchor)
-        self.line_ids.append(issue.line_id)
         in_place = anchor.line < file.text.count and ledger.identity.id_at(anchor.line) == issue.line_id
         retired = ledger.retired[issue.line_id]
         if (line := anchor.line if in_place else ledger.identity.line_of(issue.line_id)) is not None:
@@ -119,6 +118,7 @@ class Locator:
                 self._problems.add(Code.STALE_ANCHOR, message, file, [span], doubt=("reflowed", line_id))
         else:
             return Spot(directions.lost(self._problems, file, anchor, issue.line_id), None)
+        self.line_ids.append(ledger.identity.id_at(line))
         self.aims.append((line, spot.stop))
         if issue.latest < retired and key_of(file.anchor(line)) != anchor.key:
             if self._recover:
@@ -165,7 +165,7 @@ class Locator:
 
     def _check_retouched(self, name: str, span: Span, issued: int, use: Use, typed: Sequence[str]) -> None:
         if self.file.ledger.own.retouches:
-            for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._all_typed):
+            for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._is_typed):
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
     def _check_side(self, anchor: Anchor, spot: Spot, below: bool, consequence: str) -> None:

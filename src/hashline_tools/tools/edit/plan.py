@@ -22,6 +22,7 @@ from .draft import Draft, Lean, Step
 from .locate import Locator
 from .op import Op
 from .problems import REPEAT, Problems
+from .retouched import holds_words
 
 GROWTH_BYTES = 64 << 20
 _LINE_BYTES = 16  # charged for a line besides its text
@@ -49,7 +50,7 @@ class Plan:
         self._inodes: dict[object, Target] = {}
         self._later: list[tuple[int | None, Callable[[], None]]] = []
         self._room = GROWTH_BYTES
-        self._all_typed: Callable[[], str] = str
+        self._is_typed: Callable[[str], bool] = lambda text: False
         self.is_dry_run = False
 
     def target(self, path: str, follow: bool = True) -> Target:
@@ -88,7 +89,7 @@ class Plan:
             host.admit_rows(target, file.contents, is_news=ledger.has_changed_outside and not ledger.is_fully_shown)
         ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
-        find = Locator(file, self.problems, self.workspace.config.recover, self._all_typed)
+        find = Locator(file, self.problems, self.workspace.config.recover, self._is_typed)
         draft = self.drafts[target.key] = Draft(file, self.problems, find)
         return draft
 
@@ -123,7 +124,8 @@ class Plan:
     def make(self, call: EditCall) -> Transaction | None:
         """None if there are problems."""
         problems, self.is_dry_run = self.problems, call.dry_run
-        self._all_typed = cache(lambda: "\n".join(line for op in call.ops for line in getattr(op, "lines", ())))
+        typed = cache(lambda: "\n".join(line for op in call.ops for line in getattr(op, "lines", ())))
+        self._is_typed = cache(lambda text: holds_words(typed(), text))
         for problems.op, key, takes, holds_anchor in call.unknown:
             message = f"unknown key {quoted(key)}, which would be ignored. The fields: {takes or 'none'}."
             problems.add(Code.INVALID_ARGS, message, doubt=None if holds_anchor else "unknown key")
