@@ -67,10 +67,10 @@ def test_an_excepted_directory_does_not_let_its_secrets_through(tmp_path):
         'toolName = "*"\nargsPattern = "(?<name>private)"',
     ],
 )
-@pytest.mark.parametrize("directory", [".gemini/policies", "elsewhere"])
-def test_geminis_policies_hold(tmp_path, rule, directory):
+@pytest.mark.parametrize("name", [".gemini/policies/mine.toml", "elsewhere/for-hashline.toml"])
+def test_geminis_policies_hold(tmp_path, rule, name):
     put(tmp_path / "home/.gemini/settings.json", '{"policyPaths": ["~/elsewhere"]}')
-    put(tmp_path / "home" / directory / "mine.toml", f'[[rule]]\ndecision = "deny"\n{rule}\n')
+    put(tmp_path / "home" / name, f'[[rule]]\ndecision = "deny"\n{rule}\n')
     assert "Gemini policy" in refusal("gemini", "private/plan.txt") and not refusal("gemini", "a.py")
 
 

@@ -92,6 +92,13 @@ def set_up_in(call: Call, *globs: str) -> list[Ban]:
     return [_ban([f"**/{name}" for name in globs], call.directory, reason, only_writes=True)]
 
 
+def settings_in(path: str) -> json_file.Document:
+    try:
+        return json_file.Document(setup_files.read(path) or "")
+    except HashlineError as error:
+        raise unreadable(path, error) from None
+
+
 def unreadable(path: str, error: HashlineError) -> HashlineError:
     cause = error.message if error.message.startswith(path) else f"{path} {error.message}"
     return HashlineError(Code.SANDBOX_DENIED, f"The client's rules cannot be read: {cause} Tell the user.")
@@ -110,10 +117,7 @@ def _projects(directory: str) -> list[str]:
 
 
 def _rules_in(path: str) -> Iterator[tuple[str, str]]:
-    try:
-        document = json_file.Document(setup_files.read(path) or "")
-    except HashlineError as error:
-        raise unreadable(path, error) from None
+    document = settings_in(path)
     for verdict in STEPS:
         rules = document.get(("permissions", verdict))
         yield from ((verdict, rule) for rule in (rules if isinstance(rules, list) else ()) if isinstance(rule, str))

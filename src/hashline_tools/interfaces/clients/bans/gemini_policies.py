@@ -12,10 +12,11 @@ from ....errors import HashlineError, invalid
 from ....workspace.access import Ban
 from ... import setup_files
 from ..record import SERVER_NAME, Call, File
-from ..setup import json_file, toml_file
-from .files import STEPS, editing_denied, unreadable
+from ..setup import toml_file
+from .files import STEPS, editing_denied, settings_in, unreadable
 
 _EDITORS = ("replace", "write_file")
+_OWN_POLICY = f"{SERVER_NAME}.toml"
 _MANAGED = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli")
 
 
@@ -37,14 +38,11 @@ def _policy_files(call: Call, settings: File) -> list[str]:
     """But for our own, which turns the built-in editors off only in favour of ours."""
     places = [os.path.join(top, "policies") for top in (*_MANAGED, os.path.dirname(settings.user()))]
     for path in settings.user(), settings.path(call.directory):
-        try:
-            named = json_file.Document(setup_files.read(path) or "").get(["policyPaths"])
-        except HashlineError as error:
-            raise unreadable(path, error) from None
+        named = settings_in(path).get(["policyPaths"])
         named = named if isinstance(named, list) else []
         places += [os.path.join(call.directory, os.path.expanduser(str(place))) for place in named]
     files = (file for place in places for file in glob(os.path.join(escape(place), "*.toml")) or [place])
-    return [file for file in dict.fromkeys(files) if os.path.isfile(file) and not file.endswith(f"{SERVER_NAME}.toml")]
+    return [file for file in dict.fromkeys(files) if os.path.isfile(file) and os.path.basename(file) != _OWN_POLICY]
 
 
 def _rules_in(path: str) -> list[dict[str, Any]]:
