@@ -157,6 +157,16 @@ def test_a_bad_anchor_is_refused_before_any_text_is_typed(run, tmp_path):
     assert (done.returncode, done.stderr) == (1, b"") and b"never issued" in done.stdout
 
 
+@pytest.mark.parametrize("flags", ["-B2 -A1", "-A1 -B2", "-C2 -A0"])
+def test_grep_shows_the_widest_context_that_was_asked_for(run, flags):
+    assert [text for _, text in rows(run("grep", *flags.split(), "c"))] == ["a", "b", "c"]
+
+
+def test_a_file_may_have_the_name_of_a_command(run, tmp_path):
+    (tmp_path / "grep").write_text("-x\n")
+    assert ":-x" in run("read", "--", "grep") and ":-x" in run("--json", "grep", "--", "-x", "grep")
+
+
 def test_grep_as_fingers_type_it_then_the_file_ops(run, tmp_path):
     run("edit", "d/g.txt", "create_file", stdin="a.b ab\n")
     found = run("grep", "-rnw", "a", "f.txt", "d")

@@ -37,6 +37,8 @@ def _search(arguments: argparse.Namespace, fields: dict[str, Any]) -> dict[str, 
     if not patterns:
         raise UsageError("grep needs a PATTERN.")
     search = {"pattern": patterns[0], "path": paths, "glob": ",".join(arguments.globs or ())}
+    if arguments.margins:
+        search["context"] = max(fields.get("context", 0), *arguments.margins)
     if arguments.word or patterns[1:]:
         if fields.get("structural"):
             raise UsageError("--structural takes one pattern, and no -w.")
@@ -50,8 +52,9 @@ def _search(arguments: argparse.Namespace, fields: dict[str, Any]) -> dict[str, 
 def _edit(arguments: argparse.Namespace, fields: dict[str, Any], try_out: Callable[[Call], None]) -> Any:
     call = {name: fields.pop(name) for name in ("file_path", "dry_run") if name in fields}
     if arguments.words:
-        op = {**_plain_op(*arguments.words), **fields}
-        if op.pop("reads_lines"):
+        op, reads_lines = _plain_op(*arguments.words)
+        op |= fields
+        if reads_lines:
             if "pos" in op and sys.stdin and sys.stdin.isatty():
                 try_out(("edit", {**call, "edits": [{**op, "lines": [""]}], "dry_run": True}))
             op["lines"] = _typed_lines(op["op"])
@@ -68,7 +71,8 @@ def _edit(arguments: argparse.Namespace, fields: dict[str, Any], try_out: Callab
     return {**edits, **call}
 
 
-def _plain_op(name: str, *words: str) -> dict[str, Any]:
+def _plain_op(name: str, *words: str) -> tuple[dict[str, Any], bool]:
+    """The op, and whether its lines come on standard input."""
     from ...tools.edit.op import OPS
     from ...tools.slips import OTHER_OPS
 
@@ -76,7 +80,7 @@ def _plain_op(name: str, *words: str) -> dict[str, Any]:
     if not name or own_name not in OPS:
         raise UsageError(f"OP must be one of {', '.join(filter(None, OPS))}, delete; not {name!r}.")
     fields = OPS[own_name].fields
-    op: dict[str, Any] = {"op": name, "reads_lines": "lines" in fields and "lines" not in implied}
+    op: dict[str, Any] = {"op": name}
     place = next((field for field in ("id", "pos", "to_file") if field in fields), None)
     if words[1:] and "at" in fields:
         op["at"] = words
@@ -88,7 +92,7 @@ def _plain_op(name: str, *words: str) -> dict[str, Any]:
         op[place or ""] = words[0]
     elif place == "pos" and fields[place].is_required:
         raise UsageError(f"{name} needs a POS.")
-    return op
+    return op, "lines" in fields and "lines" not in implied
 
 
 def _typed_lines(op: str) -> list[str]:

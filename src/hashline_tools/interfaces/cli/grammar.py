@@ -46,7 +46,7 @@ examples:
   EOF"""
 
 _TEXT_FLAGS = ("--old-text", "--new-text", "--before", "--after", "--regexp", "-e")
-_SHORT_FLAGS = {"ignore_case": ["-i"], "literal": ["-F"], "context": ["-C", "-A", "-B"]}
+_SHORT_FLAGS = {"ignore_case": ["-i"], "literal": ["-F"], "context": ["-C"]}
 _text = methodcaller("removeprefix", "\0")  # see `_with_text_attached`
 _BY_TYPE: dict[str, dict[str, Any]] = {
     "boolean": {"action": "store_true", "default": None},
@@ -78,7 +78,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
             add_arguments(command)
             _add_common(command, ["encoding"] if name == "read" else ())
     argv = _with_text_attached(argv)
-    end = argv.index("--") if "--" in argv and "grep" in argv else len(argv)
+    is_grep = next((word for word in argv if word in _COMMANDS), None) == "grep"
+    end = argv.index("--") if is_grep and "--" in argv else len(argv)
     arguments, extra = parser.parse_known_args(argv[:end])
     # argparse drops a positional that comes after a flag, as in `grep load -i src`.
     if unknown := [word for word in extra if word.startswith("-") or not hasattr(arguments, "words")]:
@@ -151,6 +152,9 @@ def _grep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-w", "--word-regexp", dest="word", action="store_true", help="only whole words")
     parser.add_argument("-g", "--glob", "--include", dest="globs", metavar="GLOB", action="append", help="e.g. *.py")
     _add_field_flags(parser, tool_named("grep").arguments.fields, "pattern", "path", "glob", short=True)
+    parser.add_argument(
+        "-A", "-B", dest="margins", metavar="N", type=int, action="append", help="as -C; the largest counts"
+    )
     parser.add_argument(
         "-n", "-r", "-R", "-H", "-E", "-I", action="store_true", help="always so; accepted out of habit"
     )

@@ -24,7 +24,10 @@ DONE, REFUSED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 
 
 class _Refused(Exception):
-    pass
+    """The trial of an edit, before its text is typed."""
+
+    def __init__(self, result: ToolResult) -> None:
+        self.result = result
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -82,7 +85,7 @@ def _call(arguments: argparse.Namespace, config: Config) -> ToolResult:
         call = tool_call(arguments, try_out)
         return _session(arguments, config).call(*call)
     except _Refused as refused:
-        return ToolResult(*refused.args[0])
+        return refused.result
     except HashlineError as error:
         return ToolResult.refused(error)
 
