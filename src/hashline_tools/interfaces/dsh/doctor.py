@@ -1,13 +1,17 @@
 """Whether the plugin will load, and what to do if not."""
 
 import filecmp
+import io
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from ...errors import HashlineError
 from ..findings import FAIL, NOTE, OK, Finding
 from . import setup, versions, worker
+from .frames import BadFrame, read_frame, write_frame
 
 
 def findings() -> Iterator[Finding]:
@@ -50,5 +54,22 @@ def _fault_in(path: str, row: setup.Row) -> str | None:
     same = filecmp.cmpfiles(os.path.dirname(row["name"]), setup.PLUGIN.parent, files, shallow=False)[0]
     if python == sys.executable and same != files:
         return f"{row['name']} is from another version of Hashline. {again}"
-    fault = worker.probe(python, config)
+    fault = _fault_at_start(python, config)
     return fault and f"{fault} {again}"
+
+
+def _fault_at_start(python: str, settings: dict[str, Any]) -> str | None:
+    """Start a worker as the plugin would."""
+    start = io.BytesIO()
+    write_frame(start, {"type": "start", "protocol": worker.PROTOCOL, "settings": settings})
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    try:
+        command = [python, "-P", "-m", worker.__name__]
+        run = subprocess.run(command, input=start.getvalue(), capture_output=True, timeout=60, env=environment)
+        answer = read_frame(io.BytesIO(run.stdout))
+    except (OSError, subprocess.SubprocessError, BadFrame) as error:
+        return f"{python} does not start ({error})."
+    if answer is None:
+        last_line = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return f"the worker does not start ({last_line})."
+    return answer[0].get("message")

@@ -1,8 +1,6 @@
 """The long-lived process behind the plugin. Each call has a thread, so no session waits on another."""
 
-import io
 import os
-import subprocess
 import sys
 import threading
 import traceback
@@ -12,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from queue import SimpleQueue
-from typing import IO, Any
+from typing import IO
 
 from ...config import Config
 from ...errors import Code, HashlineError, invalid
@@ -119,7 +117,7 @@ class Worker:
             self._send({"type": "host", "id": number, **request}, blob)
             return replies.get()
 
-        outcome: dict[str, Any]
+        outcome: Message
         try:
             outcome = _outcome(sessions, ask, cancel, call)
         except Exception as error:  # a fault of ours must not leave DSH waiting
@@ -150,23 +148,6 @@ def _by_real_path(encodings: object) -> dict[str, str]:
     for name in encodings.values():
         from_row({"encoding": name})
     return {os.path.normcase(os.path.realpath(directory)): name for directory, name in encodings.items()}
-
-
-def probe(python: str, settings: dict[str, Any]) -> str | None:
-    """Start a worker as the plugin would. Returns what went wrong, if anything did."""
-    start = io.BytesIO()
-    write_frame(start, {"type": "start", "protocol": PROTOCOL, "settings": settings})
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    try:
-        command = [python, "-P", "-m", "hashline_tools.interfaces.dsh.worker"]
-        run = subprocess.run(command, input=start.getvalue(), capture_output=True, timeout=60, env=environment)
-        answer = read_frame(io.BytesIO(run.stdout))
-    except (OSError, subprocess.SubprocessError, BadFrame) as error:
-        return f"{python} does not start ({error})."
-    if answer is None:
-        last_line = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return f"the worker does not start ({last_line})."
-    return answer[0].get("message")
 
 
 def main() -> None:
