@@ -32,10 +32,14 @@ class Difference(NamedTuple):
     def new(self) -> bytes:
         return self.after[self.start : self.new_end]
 
-    def unseen_lines(self) -> int:
+    def novel_lines(self) -> int:
         """How many of the new lines are not among the old ones."""
         old = set(self.old.split(b"\n"))
         return sum(line not in old for line in self.new.split(b"\n"))
+
+    def line_nearest(self, offset: int) -> int:
+        """Of the changed lines in `after`, the one that is nearest to an offset there."""
+        return self.after.count(b"\n", 0, max(min(offset, self.new_end - 1), self.start))
 
     def balance(self, opener: bytes, closer: bytes) -> int:
         """How many more of these brackets the new lines leave open than the old ones did."""

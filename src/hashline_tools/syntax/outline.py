@@ -15,7 +15,7 @@ def definitions(language: Language, source: bytes) -> list[Definition]:
         for definition in language.outliner(language, source) if language.outliner else ():
             del names[definition.depth :]
             names.append(".".join((*names[-1:], definition.name))[-_MAX_NAME:])
-            found.append(Definition(names[-1], *definition[1:]))
+            found.append(definition._replace(name=names[-1]))
     except RecursionError:
         raise Unparsable("it is nested too deeply") from None
     return found

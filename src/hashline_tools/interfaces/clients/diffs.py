@@ -17,7 +17,7 @@ _SECONDS_KEPT = 60
 
 
 def for_the_user(result: ToolResult) -> str:
-    changes = [file.change for file in getattr(result.value, "files", ()) if hasattr(file, "change")]
+    changes = [file.change for file in getattr(result.value, "files", ())]
     if any(side and side.size > _LARGEST_FILE for change in changes for side in (change.before, change.after)):
         return "(The diff is too large to show.)"
     diff = "" if getattr(result.value, "dry_run", False) else getattr(result.value, "diff", "")

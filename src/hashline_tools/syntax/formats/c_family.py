@@ -101,11 +101,11 @@ def new_error(language: Language, difference: Difference) -> Error | None:
 
 
 def _new_error(language: Language, difference: Difference) -> Error | None:
-    before, after, start, _, new_end = difference
+    before, after = difference.before, difference.after
     for imbalance in _conditional_error, _bracket_error:
         if (error := imbalance(after)) and not imbalance(before):
             # The file was balanced, so the fault is in the changed lines, wherever the count first goes wrong.
-            return after.count(b"\n", 0, max(min(error[0], new_end - 1), start)), error[1]
+            return difference.line_nearest(error[0]), error[1]
     if _OBJECTIVE_C.search(b"\n" + after):
         return None
     # Branches that are alternatives need not parse one after the other.

@@ -47,11 +47,11 @@ def scripts(source: bytes) -> bytes:
 
 def new_error(_: Language, difference: Difference) -> Error | None:
     """A tag without its partner, in a file that had none. A template may well open what another closes."""
-    before, after, start, _end, new_end = difference
+    before, after = difference.before, difference.after
     if not (faults := _scan(after)[1]) or not before.strip() or _scan(before)[1]:
         return None
     offset, message = faults[0]
-    return after.count(b"\n", 0, max(min(offset, new_end - 1), start)), message
+    return difference.line_nearest(offset), message
 
 
 def new_component_error(language: Language, difference: Difference) -> Error | None:
@@ -83,7 +83,8 @@ def definitions(_: Language, source: bytes) -> Iterator[Definition]:
         yield Definition(name, len(ends), line - bool(commented), last, line, whole)
         ends.append(closer.end())
         while element.is_script and scripted and scripted[-1].label <= last:
-            yield scripted[-1]._replace(depth=scripted.pop().depth + len(ends))
+            inner = scripted.pop()
+            yield inner._replace(depth=inner.depth + len(ends))
 
 
 def _script_definitions(code: bytes) -> list[Definition]:

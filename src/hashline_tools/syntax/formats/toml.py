@@ -68,7 +68,7 @@ def definitions(_: Language, source: bytes) -> list[Definition]:
         while is_header and tables and path[:-1][: len(tables[-1][0])] != tables[-1][0]:
             tables.pop()
         for _path, index in tables:
-            found[index] = Definition(*found[index][:3], last, *found[index][4:])
+            found[index] = found[index]._replace(last=last)
         name = ".".join(path[len(tables[-1][0]) :] if is_header and tables else path)
         found.append(Definition(name, len(tables), lines.with_comments(line, floor, b"#"), last, line, True))
         if is_header:

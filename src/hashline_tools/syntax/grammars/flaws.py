@@ -45,7 +45,7 @@ def valid_nearby(language: Language, difference: Difference) -> bool:
 def new_error(language: Language, difference: Difference, excuse: Excuse | None = None) -> Error | None:
     """`excuse` tells the flaws that valid code may have."""
     grammar = grammar_of(language)
-    if grammar.most_new_lines and difference.unseen_lines() > grammar.most_new_lines:
+    if grammar.most_new_lines and difference.novel_lines() > grammar.most_new_lines:
         return None
     return safely((difference.before, difference.after), _new_error, grammar, difference, excuse)
 

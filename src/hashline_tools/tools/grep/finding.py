@@ -78,10 +78,10 @@ class Finder:
                 f"Searched in a guessed encoding: {_some(missed)}. If that is wrong, set the encoding setting."
             )
         for scope in scopes if not self.hits else ():
-            if not scope.file and (word := self._word()):
-                flags = [*word, *scope.flags_for_the_rest, "--files-with-matches", "--line-buffered"]
+            if not scope.file and (prefilter := self._prefilter()):
+                flags = [*prefilter, *scope.flags_with_ignored, "--files-with-matches", "--line-buffered"]
                 names, is_all = ripgrep.names(self._host, flags, scope.path, _ELSEWHERE_SECONDS)
-                searched = set(self._listed(scope, *word, raw=False)) if names else set()
+                searched = set(self._listed(scope, *prefilter, raw=False)) if names else set()
                 if others := sorted(name for name in names if name not in searched and scope.may_name(name)):
                     notes.append(
                         f'Ignored, hidden, linked or binary files may match: {_some(others)}. Name one as "path".'
@@ -132,12 +132,11 @@ class Finder:
     def _search_structure(self, scope: Scope) -> None:
         from . import structure
 
-        word = self._word()
-        names = self._listed(scope, *word or ["--regexp=."], raw=False)
+        names = self._listed(scope, *self._prefilter() or ["--regexp=."], raw=False)
         searchable = structure.searchable(sorted(names, key=_path_order), self._open)
         self._search_decoded([scope.path] if scope.file else searchable)
 
-    def _word(self) -> list[str]:
+    def _prefilter(self) -> list[str]:
         """Ripgrep's flags for text that every file with a match holds, if there is such text."""
         if not self._query.structural:
             return self._query.flags()
@@ -186,7 +185,7 @@ def _ripgrep_reads(text: Text) -> bool:
 
 
 def _legacy_telltale(query: Query) -> list[str]:
-    """Ripgrep's flags for the files in which a search of the raw bytes could miss a match. None if it cannot."""
+    """Ripgrep's flags for the files in which a search of the raw bytes could miss a match, if it could."""
     words = re.sub(_WORD_EDGE, lambda found: found[1] or "", query.pattern)
     if not words.isascii() or not (
         query.literal or re.fullmatch(_PLAIN_PATTERN, words.removeprefix("(?:").removesuffix(")"))

@@ -97,8 +97,8 @@ def matches(
     # No group can hold a newline.
     replacing = ["--replace=" + "".join(f"${{{group}}}\n" for group in groups)] if groups else []
     for piece in _pieces(texts):
-        output = _checked(host.ripgrep([*_COMMON, "--json", *replacing, *query.flags(), *_OWN_BYTES], ALL, piece.data))
-        for message in map(json.loads, output.output.decode().split("\n")[:-1]):
+        search = _checked(host.ripgrep([*_COMMON, "--json", *replacing, *query.flags(), *_OWN_BYTES], ALL, piece.data))
+        for message in map(json.loads, search.output.decode().split("\n")[:-1]):
             if message["type"] == "match":
                 key, line = piece.place(message["data"]["line_number"] - 1)
                 for found in _on_characters(message["data"]):

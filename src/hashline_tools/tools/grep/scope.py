@@ -36,7 +36,7 @@ class Scope:
         return ["--text"] if self.file else [*self.glob_flags, *self._walk]
 
     @property
-    def flags_for_the_rest(self) -> list[str]:
+    def flags_with_ignored(self) -> list[str]:
         """They add what is ignored, hidden or binary, and what is linked unless a link could lead out of bounds."""
         return [*self.glob_flags, "--no-ignore", "--binary", *_HIDDEN, *["--follow"] * (not self._host.is_confined)]
 

@@ -32,15 +32,16 @@ def in_files(
     for name, file in files:
         if most <= 0:
             return
+        if not file.language:
+            raise invalid(f"{file.name} is in no language with structural search. Use a regex.")
+        if file.language.name in objections:
+            continue
         try:
-            if file.language and file.language.name not in objections:
-                hits, was_valid = hits_of(file, find(pattern, file)), True
-                most -= len(hits)
-                yield from ((name, hit) for hit, _ in hits)
-            elif not file.language:
-                raise invalid(f"{file.name} is in no language with structural search. Use a regex.")
+            hits, was_valid = hits_of(file, find(pattern, file)), True
+            most -= len(hits)
+            yield from ((name, hit) for hit, _ in hits)
         except structural.BadPattern as error:
-            objections[file.language.name if file.language else ""] = str(error)
+            objections[file.language.name] = str(error)
         except Unparsable as error:
             skipped.append(f"{file.name}: {error}.")
     if objections and not was_valid:
