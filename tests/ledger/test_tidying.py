@@ -37,10 +37,11 @@ def test_anchors_last_through_it(file):
     assert file.data() == tidy.replace(b"a + 0", b"0").replace(b"last = 1", b"last = 2")
 
 
-def test_so_they_do_when_it_closes_up_a_deletion(file):
-    file.applies(replace(file.at[6], end=file.at[8]))
+@pytest.mark.parametrize(("first", "last"), [(6, 8), (1, 3), (26, 26)], ids=["inside", "at the start", "at the end"])
+def test_so_they_do_when_it_closes_up_a_deletion(file, first, last):
+    file.applies(replace(file.at[first], end=file.at[last]))
     formatted(file)
-    file.applies(replace(file.at[26], "last = 2"))
+    file.applies(replace(file.at[12], "    a = 0"))
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,12 @@ class Identity:
         index = bisect_right(self.starts, line)
         return self.starts[index - 1], self.starts[index]
 
+    def start_piece_at(self, line: int) -> None:
+        if self.starts[(index := bisect_right(self.starts, line)) - 1] < line:
+            self.firsts.insert(index, self.id_at(line))
+            self.starts.insert(index, line)
+            self._by_id = None
+
     def flagged(self, flags: bytearray) -> Iterator[Span]:
         """The ids of the lines whose flag is 1. Flags suit a shuffle, where sorting a span a line is slow."""
         return (piece for found in re.finditer(b"\1\1*", flags) for piece in self.pieces(*found.span()))

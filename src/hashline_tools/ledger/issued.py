@@ -47,6 +47,10 @@ class Issued:
             return None
         return Issue(line_id, *record[1:])
 
+    def everything(self) -> Iterator[tuple[int, Issue]]:
+        for code, (shift, first, latest, looked) in self._records():
+            yield code, Issue((code >> HASH_BITS) + shift, first, latest, looked)
+
     def with_letters(self, letters: str) -> Iterator[Anchor]:
         """The anchors that have this hash, whatever their line number."""
         hash_, size = anchors.hash_of(letters), SHELF_LINES << HASH_BITS
@@ -75,6 +79,14 @@ class Issued:
             if len(shelf) > size:
                 self.weight += len(shelf) - size + RECORD_WEIGHT
 
+    def adopt(self, code: int, issue: Issue) -> bool:
+        """An anchor from another file, unless it is taken here."""
+        line = code >> HASH_BITS
+        if is_free := code not in (shelf := self._changing(line // SHELF_LINES)):
+            shelf[code] = issue.line_id - line, *issue[1:]
+            self.weight += 1
+        return is_free
+
     def bar(self, anchor: Anchor, date: int) -> None:
         """See to it that an anchor which was never issued never will be."""
         if anchors.hash_of(anchor.letters) and anchor.code not in (shelf := self._changing(anchor.line // SHELF_LINES)):
@@ -82,13 +94,15 @@ class Issued:
             self.weight += 1 + RECORD_WEIGHT
 
     def forget_older_half(self) -> None:
-        everything = chain.from_iterable(self._shelf(number).items() for number in self._numbers())
-        by_age = sorted(everything, key=lambda item: item[1][2])
+        by_age = sorted(self._records(), key=lambda item: item[1][2])
         kept = by_age[len(by_age) // 2 :]
         self.weight = len(kept) + RECORD_WEIGHT * len({record for _, record in kept})
         self._packed, self._shelves = {}, {}
         for code, record in kept:
             self._shelves.setdefault((code >> HASH_BITS) // SHELF_LINES, {})[code] = record
+
+    def _records(self) -> Iterator[tuple[int, Record]]:
+        return chain.from_iterable(self._shelf(number).items() for number in self._numbers())
 
     def _numbers(self) -> list[int]:
         return sorted(self._shelves.keys() | self._packed.keys())

@@ -57,6 +57,9 @@ class Ledger:
         self.shown_by: dict[str, list[int]] = {}  # such a call: the dates that it gave to `looked`
         self.settled = Unseen()  # what those calls have cleared of `unseen`
         self.reflowed: dict[int, tuple[int, int]] = {}  # id: the first of what a formatter made of it, and how many
+        self.departures: list[tuple[int, int, str]] = []  # ids, and the file that the session moved them to
+        # An anchor that a line had before it was moved here, and that another has here: the moved line's id, and when.
+        self.namesakes: dict[int, tuple[int, int]] = {}
         self.long_lines: dict[int, bool] = {}  # id: whether it was ever shown whole
         # Since the last read. A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
         self.applied: dict[bytes, tuple[int, bytes, int, int]] = {}
@@ -135,6 +138,11 @@ class Ledger:
             return None
         return (line, line + count) if self.identity.pieces(line, line + count) == [(first, first + count)] else None
 
+    def namesake_of(self, code: int, shown: int) -> int | None:
+        """The line that had this anchor in another file, if it came after `shown` and has not been read since."""
+        line_id, date = self.namesakes.get(code, (0, 0))
+        return self.identity.line_of(line_id) if date > max(shown, self.retired[line_id]) else None
+
     def hold(self, text: Text) -> None:
         self.text = None if isinstance(text, StreamedText) else text
         self.digest, self.size, self.encoding = text.digest, text.size, text.form.encoding
@@ -167,6 +175,7 @@ class Ledger:
         self.identity = self.identity.with_lines([lost[1:] for lost in gone]).following(runs, change.after.count)
         self.own.record_undo(undone, change, self.identity, self.tick())
         self.applied = {call: effect for call, effect in self.applied.items() if effect[0] != undone}
+        self.departures = [each for each in self.departures if self.identity.line_of(each[0]) is None]
         self.hold(change.after)
 
     def note_applied(self, call: bytes, date: int, written: Span = (0, 0)) -> None:
@@ -235,7 +244,7 @@ class Ledger:
             self.freshness.value,
             (identity.starts, identity.firsts, identity.next_id, identity.replacements),
             self.issued.dump(),
-            [(marks.bounds, marks.values) for marks in self._marks],
+            [(marks.bounds, marks.values) for marks in self.all_marks],
             list(map(dumped, self.own.arrivals)),
             list(map(dumped, self.own.retouches)),
         )
@@ -249,20 +258,20 @@ class Ledger:
         ledger.encoding, ledger.freshness = encoding and Encoding(*encoding), Freshness(freshness)
         identity.starts, identity.firsts, identity.next_id, identity.replacements = pieces
         ledger.issued = Issued(*issued)
-        for marks, held in zip(ledger._marks, all_marks, strict=True):
+        for marks, held in zip(ledger.all_marks, all_marks, strict=True):
             marks.bounds, marks.values = held
         ledger.own.arrivals = [restored(Arrival, *each) for each in arrivals]
         ledger.own.retouches = [restored(Retouch, *each) for each in retouches]
         return ledger
 
     @property
-    def _marks(self) -> tuple[Marks, ...]:
+    def all_marks(self) -> tuple[Marks, ...]:
         return *self.unseen.marks, *self.settled.marks, *self.own.marks, self.retired, self.looked
 
 
 _PLAIN = (
     *("name", "clock", "digest", "size", "is_read", "has_changed_outside"),
-    *("long_lines", "reflowed", "applied", "offers", "history", "shown_by"),
+    *("long_lines", "reflowed", "departures", "namesakes", "applied", "offers", "history", "shown_by"),
 )
 
 

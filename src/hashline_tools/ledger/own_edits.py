@@ -18,10 +18,10 @@ class Arrival(NamedTuple):
     since: int
     date: int
     is_move: bool
-    blocks: Marks  # by line id: a number for each block that came as one
+    lines: Marks  # by id: a number for each block that came as one
 
     def brought_without(self, line_id: int, other_id: int) -> bool:
-        return self.blocks[line_id] not in (0, self.blocks[other_id])
+        return self.lines[line_id] not in (0, self.lines[other_id])
 
 
 class Retouch(NamedTuple):
@@ -37,7 +37,7 @@ News = TypeVar("News", Arrival, Retouch)
 
 
 def dumped(news: Arrival | Retouch) -> tuple[Any, ...]:
-    return *news[:3], news[3].bounds, news[3].values
+    return *news[:3], news.lines.bounds, news.lines.values
 
 
 def restored(kind: type[News], since: int, date: int, detail: Any, bounds: list[int], values: list[int]) -> News:
@@ -68,12 +68,12 @@ class OwnEdits:
             ids = after.pieces(at, at + len(lines))
             if origin is not None:
                 if start == stop:
-                    moves.blocks.set(ids, block)
+                    moves.lines.set(ids, block)
                 if is_indented or start < stop:
                     (shifts if is_indented else patches).lines.set(ids, 1)
-            elif not lines and start < stop and 0 < at < after.count:
-                self.above_cut.set(after.pieces(at - 1, at), date)
-                self.below_cut.set(after.pieces(at, at + 1), date)
+            elif not lines and start < stop:
+                self.above_cut.set(after.pieces(max(at - 1, 0), at), date)
+                self.below_cut.set(after.pieces(at, min(at + 1, after.count)), date)
             elif len(lines) > stop - start or (lines and (self.inserted_below or self.inserted_above)):
                 # Retyping the old lines after or before new ones is an insert too.
                 old = change.before.raw(start, stop) if len(lines) > stop - start else None
@@ -83,7 +83,7 @@ class OwnEdits:
                     # An inserted line that is rewritten is still an inserted one.
                     if inserted := date if is_insert else marks[before.id_at(edge)]:
                         marks.set(ids, inserted)
-        self.arrivals += [moves] if moves.blocks else []
+        self.arrivals += [moves] if moves.lines else []
         self.retouches += [retouch for retouch in (shifts, patches) if retouch.lines]
 
     def note_swaps(self, swaps: Collection[tuple[str, str]], date: int) -> None:
@@ -104,8 +104,8 @@ class OwnEdits:
         for block, (splice, at) in enumerate(change.placed, 1):
             if splice.lines and splice.origin != splice.start:
                 arrival = returned if splice.origin is None else moved
-                arrival.blocks.set(after.pieces(at, at + len(splice.lines)), block)
-        self.arrivals += [arrival for arrival in (returned, moved) if arrival.blocks]
+                arrival.lines.set(after.pieces(at, at + len(splice.lines)), block)
+        self.arrivals += [arrival for arrival in (returned, moved) if arrival.lines]
 
     def latest(self) -> tuple[Marks, Marks, Marks]:
         """When the session last changed each line; last did anything at it; and last inserted it."""
@@ -117,7 +117,7 @@ class OwnEdits:
             return marks
 
         def of(all_news: Iterable[Arrival | Retouch]) -> list[tuple[int, int, int]]:
-            return [(first, stop, news.date) for news in all_news for first, stop, _ in news[3].stretches()]
+            return [(first, stop, news.date) for news in all_news for first, stop, _ in news.lines.stretches()]
 
         changed = [*self.written.stretches(), *of(self.retouches), *of(self.arrivals)]
         moved = of(arrival for arrival in self.arrivals if arrival.is_move)
@@ -134,7 +134,9 @@ class OwnEdits:
             marks.set(ids, inserted)
 
     def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> bool:
-        """Whether the neighbour was put there after an anchor of the line was issued."""
+        """Whether the neighbour was put there after an anchor of the line was issued, and after the line itself."""
+        moves = (move for move in _news_to(issued, self.arrivals) if move.is_move)
+        issued = next((move.date for move in moves if move.brought_without(line_id, neighbour_id)), issued)
         if (self.inserted_below if below else self.inserted_above)[neighbour_id] > issued:
             return True
         return any(
@@ -163,7 +165,7 @@ class OwnEdits:
             changed += identity.marked(self.above_cut, start, stop - 1)
             changed += identity.marked(self.below_cut, start + 1, stop)
         for arrival in _news_to(issued, self.arrivals):
-            own_block, arrived = arrival.blocks[identity.id_at(start)], identity.marked(arrival.blocks, start, stop)
+            own_block, arrived = arrival.lines[identity.id_at(start)], identity.marked(arrival.lines, start, stop)
             changed += [(first, end, arrival.date) for first, end, block in arrived if block != own_block]
         news = (stretch for stretch in changed if stretch[2] > issued)
         return merged(place for stretch in news for place in identity.unmarked(looked, *stretch))

@@ -53,6 +53,13 @@ def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> in
     """Returns roughly where the line stood."""
     place = None if problems.are_many else file.ledger.identity.place_of(line_id)
     line = max(min(anchor.line if place is None else place, file.text.count - 1), 0)
+    if (other := file.ledger.namesake_of(anchor.code, 0)) is not None:
+        message = f"{anchor.name} is out of use. The line that you moved here with it is {file.anchor(other)}."
+        problems.add(Code.STALE_ANCHOR, message, file, [(other, other + 1)])
+        return line
+    if name := next((name for first, stop, name in file.ledger.departures if first <= line_id < stop), None):
+        problems.add(Code.STALE_ANCHOR, f"you have moved the line of {anchor.name} to {name}. Edit it there.")
+        return line
     statement = [] if problems.are_many or not file.text.count else [_statement(file.text, line)]
     own, message = file.ledger.own, f"the line of {anchor.name} has changed or cannot be found again."
     if place is not None and own.tidied[file.ledger.identity.id_at(line)]:
@@ -64,9 +71,10 @@ def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> in
 
 
 def at_lines(places: Sequence[Span]) -> str:
-    """Such as `, at line 3, 7-9`. Nothing if there are no places."""
+    """Such as `, at lines 3, 7-9`. Nothing if there are no places."""
     listed = ", ".join(f"{start + 1}" + f"-{stop}" * (stop > start + 1) for start, stop in places[:_PLACES_NAMED])
-    return f", at line {listed}{' and more' * bool(places[_PLACES_NAMED:])}" if places else ""
+    plural, more = "s" * (not listed.isdigit()), " and more" * bool(places[_PLACES_NAMED:])
+    return f", at line{plural} {listed}{more}" if places else ""
 
 
 def garbled(problems: Problems, file: OpenFile, message: str, written: str) -> None:

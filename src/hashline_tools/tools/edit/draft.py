@@ -10,6 +10,7 @@ from ...errors import Code, HashlineError, naming
 from ...text import substring
 from ...text.compose import encoded
 from ...text.encoding import Encoding
+from ...text.intervals import Span
 from ...text.splice import Splice, apply
 from ...text.substring import Patch
 from ...workspace.host import Target
@@ -46,6 +47,14 @@ class Claim(NamedTuple):
     beside: int | None = None  # for an insert: the line of its anchor
 
 
+class Departure(NamedTuple):
+    """Lines that go to another file as they are, but for their indentation."""
+
+    ids: Sequence[Span]
+    destination: "Draft"
+    splice: Splice  # the one that puts them there
+
+
 class Draft:
     def __init__(self, file: OpenFile, problems: Problems, find: Locator) -> None:
         self.file = file
@@ -54,6 +63,7 @@ class Draft:
         self.steps: list[Step] = []
         self.claims: list[Claim] = []
         self.patches: list[tuple[Patch, int]] = []  # each with its op
+        self.departures: list[Departure] = []
         self.ops: set[int] = set()  # those that change its lines
         self.quiet_ops: set[int] = set()  # their results give no new anchors, so a line that they patch keeps its own
         self.swaps: set[tuple[bytes, str]] = set()  # the old and new texts of those patches

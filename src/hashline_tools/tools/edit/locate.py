@@ -68,7 +68,7 @@ class Locator:
         if end.line < pos.line and not (first.issue and last.issue and start < stop):
             self._problems.add(Code.INVALID_ARGS, f"end {end.name} is before pos {pos.name}.")
             return None
-        if first.issue and last.issue and (pos.line, end.line) != (first.line, last.line) and self._torn(first, last):
+        if first.issue and last.issue and self._torn(first, last):
             message = f"the ends of {name} have been moved apart."
             self._problems.add(Code.STALE_ANCHOR, message, self.file, [(start, start + 1), (stop - 1, stop)])
             return None
@@ -127,6 +127,10 @@ class Locator:
                 rows, named = [(line, spot.stop)], sorted({line, spot.stop - 1})
                 message = f"{anchor.name} is now {'..'.join(map(file.anchor, named))}."
                 self._problems.add(Code.STALE_ANCHOR, message, file, helpful=rows, named=named, doubt=RETIRED)
+        if ledger.namesakes and (other := ledger.namesake_of(anchor.code, issue.looked)) is not None:
+            message = f"{anchor.name} is line {line + 1}. The line that you moved here with it is {file.anchor(other)}."
+            rows = [(line, line + 1), (other, other + 1)]
+            self._problems.add(Code.STALE_ANCHOR, message, file, rows, doubt=("namesake", ledger.identity.id_at(other)))
         return spot
 
     def _torn(self, first: Spot, last: Spot) -> bool:

@@ -1,15 +1,17 @@
 """An edit call from its ops to its reply: plan, refuse or commit, and only then tell the ledgers."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 
 from ...errors import Code, HashlineError
 from ...ledger.freshness import Event
 from ...workspace import history
+from ...workspace.transaction import FileChange
 from ...workspace.workspace import Workspace
 from ..wording import Wording
 from . import offers, result
 from .call import EditCall
+from .draft import Draft
 from .plan import Plan
 from .result import EditResult, Outcome
 from .warnings import for_change
@@ -33,6 +35,8 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
         warnings += for_change(draft.file, change, workspace.config, draft.shows_rows or draft is drafts[0])
     if call.dry_run:
         return result.previewed(workspace, transaction.changes, notes, warnings)
+    for source, destination in plan.moves:
+        destination.file.ledger.clock = max(destination.file.ledger.clock, source.file.ledger.clock)
     history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], _summary(call))
     outcomes = []
     for draft, change in zip(drafts, transaction.changes, strict=True):
@@ -43,9 +47,25 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
             ledger.own.note_swaps([(old.decode(), new) for old, new in draft.swaps], ledger.clock)
         ledger.is_read |= not change.before
         outcomes.append(Outcome(change, f"{len(draft.ops)} edit(s) applied" * bool(draft.ops), draft.shows_rows))
+    if plan.moves:
+        _hand_over_anchors(drafts, transaction.changes)
     _settle(plan, call)
     _count_no_op(workspace, b"")
     return result.applied(workspace, outcomes, notes, warnings)
+
+
+def _hand_over_anchors(drafts: Sequence[Draft], changes: Sequence[FileChange]) -> None:
+    from ...ledger.transfer import Block, hand_over
+
+    places = {id(splice): (change.target.name, line) for change in changes for splice, line in change.placed}
+    for source in drafts:
+        # A splice is not there if its file's end made it lose a line.
+        if blocks := [
+            Block(ids, destination.file.ledger, *places[id(splice)], splice.is_indented)
+            for ids, destination, splice in source.departures
+            if id(splice) in places
+        ]:
+            hand_over(source.file.ledger, blocks)
 
 
 def _settle(plan: Plan, call: EditCall) -> None:

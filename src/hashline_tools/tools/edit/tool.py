@@ -16,8 +16,8 @@ from .ops.alone import AloneOp
 from .result import EditResult
 
 _DESCRIPTION = """\
-Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors stay good through your own edits, \
-except those of lines that you rewrote or moved to another file; never renumber them. In one call every anchor \
+Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors follow their lines through your own \
+edits, even into another file, until you rewrite the line; never renumber them. In one call every anchor \
 means the file before the call, and one bad op writes nothing. Ops:
 {ops}
 An op with its own file_path edits that file. lines is exact content with its indentation, without anchors.

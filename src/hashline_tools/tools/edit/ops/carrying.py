@@ -8,7 +8,7 @@ from ....text.compose import indented, transferred, with_endings
 from ....text.intervals import Span
 from ....text.splice import Splice
 from ...arguments import PATH, defaulting, listed, optional, required
-from ..draft import Claim, Draft, Lean
+from ..draft import Claim, Departure, Draft, Lean
 from ..op import ANCHOR, DESTINATION, INDENT, LINES, Op
 from ..plan import Plan
 from ..suspects import check_typed
@@ -72,9 +72,11 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        are_same = self.takes_away and destination is source and patched is None
+        are_same = self.takes_away and patched is None
         lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
-        splice = Splice(gap, gap, lines, start if are_same else None, is_indented=bool(self.indent))
+        splice = Splice(gap, gap, lines, start if are_same and destination is source else None, None, bool(self.indent))
+        if are_same and destination is not source:
+            source.departures.append(Departure(source.file.ledger.identity.pieces(start, stop), destination, splice))
         plan.splice(destination, gap, gap, splice, lean=lean)
         if self.takes_away and not source.is_deleted:
             plan.splice(source, start, stop, Splice(start, stop, []))
