@@ -52,7 +52,7 @@ class Config(_Fields):
 class Setting(NamedTuple):
     name: str
     default: object
-    about: str
+    description: str
     allowed: range | tuple[str, ...] | None = None
 
     def check(self, value: object, spelled: str) -> None:

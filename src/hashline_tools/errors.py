@@ -1,6 +1,10 @@
 """The one exception, and its stable codes."""
 
+from collections.abc import Callable, Sequence
 from enum import StrEnum
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _QUOTED_WIDTH = 60
 
@@ -63,6 +67,10 @@ def quoted(value: object) -> str:
 def naming(subject: str, error: HashlineError) -> HashlineError:
     """Give a subject to an error from a layer that does not know file names."""
     return HashlineError(error.code, f"{subject} {error.message}")
+
+
+def first_few(items: Sequence[T], most: int, spell: Callable[[T], str] = str, width: int | None = None) -> str:
+    return ", ".join(map(spell, items[:most]))[:width] + f" and {len(items) - most} more" * (len(items) > most)
 
 
 def counted(number: int, noun: str, plural: str = "s") -> str:

@@ -214,6 +214,7 @@ def test_code_that_a_structural_pattern_does_not_name_is_not_dropped_unasked(
         ("m.py", "f(a, a, g(1), 2)\n", "f($A, $A, $_, $$$)", "f($A)", "f(a)\n"),
         ("m.py", "if x:\n    f(1)\n", "f($A)", "with y:\n    f($A)", "if x:\n    with y:\n        f(1)\n"),
         ("run", "#!/usr/bin/env python3\nf(1)\n", "f($A)", "g($A)", "#!/usr/bin/env python3\ng(1)\n"),
+        ("x.d/run", "#!/usr/bin/env python3\nf(1)\n", "f($A)", "g($A)", "#!/usr/bin/env python3\ng(1)\n"),
     ],
 )
 def test_a_structural_rewrite_keeps_what_stands_around_it(open_with, name, before, pattern, new_text, after):

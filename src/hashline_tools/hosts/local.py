@@ -11,7 +11,7 @@ from io import FileIO
 from itertools import islice
 
 from ..errors import Code, HashlineError
-from ..workspace.host import Cancel, Entry, Host, Recovery, Search, Target
+from ..workspace.host import Cancel, Entry, Host, Recovery, RipgrepRun, Target
 from ..workspace.long_paths import plain
 from ..workspace.transaction import Contents, Transaction
 from . import paths
@@ -107,7 +107,7 @@ class LocalHost(Host):
 
     def ripgrep(
         self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None, seconds: float | None = None
-    ) -> Search:
+    ) -> RipgrepRun:
         from .packaged_ripgrep import run
 
         try:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from ..errors import HashlineError
+from ..errors import HashlineError, first_few
 from ..workspace import signals
 from ..workspace.host import Conflict, Host, Recovery, Target
 from ..workspace.transaction import FileChange, Opaque
@@ -116,6 +116,5 @@ def _change_for(step: Step, stage: Stage, host: Host) -> FileChange:
 
 
 def _names(host: Host, files: Sequence[str]) -> str:
-    listed = ", ".join(file.removeprefix(os.path.join(host.directory, "")) for file in files[:_NAMES_LISTED])
-    listed = listed.replace(os.sep, "/")
-    return (listed or "none") + (f" and {len(files) - _NAMES_LISTED} more" if files[_NAMES_LISTED:] else "")
+    here = os.path.join(host.directory, "")
+    return first_few(files, _NAMES_LISTED, lambda file: file.removeprefix(here).replace(os.sep, "/")) or "none"

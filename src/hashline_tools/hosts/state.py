@@ -1,5 +1,6 @@
 """Where Hashline keeps its own files."""
 
+import errno
 import os
 import sys
 
@@ -42,5 +43,5 @@ def _private(directory: str, parts: tuple[str, ...]) -> str:
             directory = os.path.join(directory, part)
             os.makedirs(directory, 0o700, exist_ok=True)
     if not os.access(path, os.W_OK | os.X_OK):
-        raise PermissionError(13, "Permission denied", path)
+        raise PermissionError(errno.EACCES, "Permission denied", path)
     return path

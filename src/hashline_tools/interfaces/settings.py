@@ -16,14 +16,14 @@ def add_flags(parser: argparse.ArgumentParser, taken: Container[str] = ()) -> No
     """`taken` are names that the command has flags of its own for."""
     group = parser.add_argument_group("settings (also HASHLINE_* variables, such as HASHLINE_RECOVER=1)")
     for setting in (setting for setting in SETTINGS if setting.name not in taken):
-        allowed, about = setting.allowed, setting.about
+        allowed, description = setting.allowed, setting.description
         options: dict[str, Any] = {"metavar": "N" if allowed else _METAVARS.get(setting.name, "NAME")}
         if isinstance(setting.default, bool):
             options = {"action": argparse.BooleanOptionalAction}
         elif isinstance(allowed, tuple):
             options = {"metavar": "|".join(allowed)}
         default = "" if setting.default is None else f" (default: {str(setting.default).lower()})"
-        group.add_argument(_flag(setting), default=argparse.SUPPRESS, help=about + default, **options)
+        group.add_argument(_flag(setting), default=argparse.SUPPRESS, help=description + default, **options)
 
 
 def chosen(arguments: argparse.Namespace) -> dict[str, Any]:

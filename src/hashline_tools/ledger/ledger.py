@@ -94,7 +94,9 @@ class Ledger:
             self.has_changed_outside = True
             # Of a call that only took lines away, nothing tells whether the change has brought them back.
             shifts = {retouch.date for retouch in self.own.retouches}
-            self.applied = {call: e for call, e in self.applied.items() if e[2] < e[3] or e[0] in shifts}
+            for call, (date, _, first, stop) in list(self.applied.items()):
+                if first == stop and date not in shifts:
+                    del self.applied[call]
         self.identity, self.is_read = after, False
         self.hold(text)
 

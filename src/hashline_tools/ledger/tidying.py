@@ -64,7 +64,7 @@ def gaps_between(runs: Sequence[Run], earlier: Earlier, new: Text) -> list[Gap]:
 def _parts(gap: Gap, earlier: Earlier, new: Text) -> Iterator[Gap]:
     """Cut wherever both versions start or end a line at the same substance."""
     olds = _statements(earlier.text, gap.old, earlier.weights(*gap.old))
-    news = _statements(new, gap.new, Earlier.of(new).weights(*gap.new))
+    news = _statements(new, gap.new, weights_of(new.joined(*gap.new)))
     cuts = {(gap.old[0], gap.new[0]), (gap.old[1], gap.new[1])}
     if is_aligned := bool(olds and news and olds[-1][1] == news[-1][1]):
         starts, stops = {start: lines[0] for start, _, lines in news}, {end: lines[1] for _, end, lines in news}

@@ -9,7 +9,7 @@ from .undo import Packed
 Relaid = tuple[int, int, int, int, bool]
 
 
-def carried(
+def rebased(
     packed: Sequence[Packed], places: Sequence[Relaid], newline: bytes, blank: bytes
 ) -> tuple[list[Packed], list[Relaid]] | None:
     """The undo as it applies after those places changed, and the places that it leaves, as they will then lie.
@@ -19,13 +19,13 @@ def carried(
     spliced, left = list[Packed](), list[Relaid]()
     index = shift = old_growth = new_growth = 0
     for start, stop, data, origin, head, tail in [*packed, (1 << 62, 1 << 62, b"", None, 0, 0)]:
-        while index < len(places) and places[index][1] <= start - places[index][4]:
+        while index < len(places) and _lies_above(places[index], start):
             old, old_stop, new, new_stop, is_blank = places[index]
             left.append((old + old_growth, old_stop + old_growth, new + new_growth, new_stop + new_growth, is_blank))
             index, shift = index + 1, new_stop - old_stop
         size, first, low, high, earliest = data.count(newline), start + shift, start, stop, index
         # Blank lines beside the edit were settled for its sake, so they go back with it.
-        while index < len(places) and places[index][0] < stop + places[index][4]:
+        while index < len(places) and not _lies_below(places[index], stop):
             old, old_stop, _, new_stop, is_blank = places[index]
             if head or tail or not (is_blank or start <= old <= old_stop <= stop):
                 return None
@@ -46,6 +46,16 @@ def line_after(line: int, places: Sequence[Relaid]) -> int:
     """For one that lies in none of them."""
     index = bisect_right(places, line, key=lambda place: place[1])
     return line + (places[index - 1][3] - places[index - 1][1] if index else 0)
+
+
+def _lies_above(place: Relaid, line: int) -> bool:
+    _, old_stop, _, _, is_blank = place
+    return old_stop + is_blank <= line
+
+
+def _lies_below(place: Relaid, line: int) -> bool:
+    old, _, _, _, is_blank = place
+    return old - is_blank >= line
 
 
 def _block_after(start: int, size: int, places: Sequence[Relaid]) -> int | None:

@@ -27,31 +27,31 @@ class Kind(NamedTuple, Generic[T]):
 
 class Field(NamedTuple):
     kind: Kind[Any]
-    about: str = ""
+    description: str = ""
     is_required: bool = False
     default: object = None
     keeps_empty: bool = False  # an empty value has a meaning, and is not the field left out
 
     @property
     def schema(self) -> Schema:
-        return {**self.kind.schema, **({"description": self.about} if self.about else {})}
+        return {**self.kind.schema, **({"description": self.description} if self.description else {})}
 
 
-def required(kind: Kind[T], about: str = "", *, keeps_empty: bool = False) -> T:
-    return cast(T, Field(kind, about, True, None, keeps_empty))
+def required(kind: Kind[T], description: str = "", *, keeps_empty: bool = False) -> T:
+    return cast(T, Field(kind, description, True, None, keeps_empty))
 
 
-def optional(kind: Kind[T], about: str = "", *, keeps_empty: bool = False) -> T | None:
-    return cast(T, Field(kind, about, False, None, keeps_empty))
+def optional(kind: Kind[T], description: str = "", *, keeps_empty: bool = False) -> T | None:
+    return cast(T, Field(kind, description, False, None, keeps_empty))
 
 
-def defaulting(kind: Kind[T], default: T, about: str = "", *, keeps_empty: bool = False) -> T:
-    return cast(T, Field(kind, about, False, default, keeps_empty))
+def defaulting(kind: Kind[T], default: T, description: str = "", *, keeps_empty: bool = False) -> T:
+    return cast(T, Field(kind, description, False, default, keeps_empty))
 
 
-def listed(kind: Kind[Sequence[T]], about: str = "") -> Sequence[T]:
+def listed(kind: Kind[Sequence[T]], description: str = "") -> Sequence[T]:
     """Left out, it is empty."""
-    return cast(Sequence[T], Field(kind, about, False, ()))
+    return cast(Sequence[T], Field(kind, description, False, ()))
 
 
 class Arguments:

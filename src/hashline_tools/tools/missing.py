@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from ..errors import Code, HashlineError
+from ..errors import Code, HashlineError, first_few
 from ..workspace.host import Host, Target
 
 _NAMES_LISTED = 3
@@ -16,8 +16,7 @@ def with_directions(error: HashlineError, host: Host, target: Target) -> Hashlin
     if error.code is Code.NOT_FOUND and (names := near_names(host, target.name, 0.75)):
         directions = f" Did you mean {' or '.join(names)}?"
     elif error.code is Code.NOT_REGULAR_FILE and (entries := host.entries(target)):
-        more = f" and {len(entries) - _ENTRIES_LISTED} more" if entries[_ENTRIES_LISTED:] else ""
-        directions = f" It holds: {', '.join(entries[:_ENTRIES_LISTED])[:2000]}{more}."
+        directions = f" It holds: {first_few(entries, _ENTRIES_LISTED, width=2000)}."
     return HashlineError(error.code, error.message + directions)
 
 

@@ -59,10 +59,10 @@ def unwrapped(arguments: object) -> Mapping[Any, Any]:
     return arguments
 
 
-def normalised(given: Mapping[Any, Any], fields: Mapping[str, Field]) -> Normalised:
+def normalised(sent: Mapping[Any, Any], fields: Mapping[str, Field]) -> Normalised:
     values: dict[str, Any] = {}
     unknown = {}
-    for key, value in given.items():
+    for key, value in sent.items():
         if value is None:
             continue
         if not (name := key if key in fields else field_for(key, fields)):
@@ -77,9 +77,9 @@ def normalised(given: Mapping[Any, Any], fields: Mapping[str, Field]) -> Normali
     return Normalised(values, unknown)
 
 
-def stray_zeros(given: Mapping[Any, Any], fields: Mapping[str, Field]) -> dict[Any, Any]:
+def stray_zeros(sent: Mapping[Any, Any], fields: Mapping[str, Field]) -> dict[Any, Any]:
     """Under a key that no schema has, 0 was not filled in: it may well be a line's number."""
-    zeros = [key for key, value in given.items() if type(value) is int and not value and not field_for(key, fields)]
+    zeros = [key for key, value in sent.items() if type(value) is int and not value and not field_for(key, fields)]
     return {key: 0 for key in zeros if not re.fullmatch(_REMARKS, _snake_case(key))}
 
 

@@ -9,9 +9,9 @@ from ..ledger.freshness import Event
 from ..ledger.ledger import Trace
 from ..text.encoding import Encoding
 from ..text.lines import Form, Text
-from ..text.relaid import Relaid, carried, line_after
+from ..text.relaid import Relaid, line_after, rebased
 from ..text.undo import Packed, apply_packed, packed_inverse
-from . import memory
+from . import layout_log, memory
 from .host import Target
 from .open_file import OpenFile
 from .transaction import Contents, FileChange, Opaque, Transaction
@@ -117,8 +117,8 @@ def commit_undo(workspace: Workspace, undo: Undo) -> None:
         ledger.history = [entry for entry in ledger.history if entry != undo.id]
     for key, (_, found, relaid) in undo.sequels.items():
         if found and any(relaid) and (ledger := workspace.ledger(key)).history:
-            workspace.note_relaid(ledger.history[-1], key, found, ledger.digest, relaid)
-    workspace.memory.remember(f"undo {undo.id}", None)
+            layout_log.note(workspace.memory, ledger.history[-1], key, found, ledger.digest, relaid)
+    _forget(workspace, undo.id, undo.named)
 
 
 def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[FileChange, _Sequel]:
@@ -138,7 +138,9 @@ def _reversed(workspace: Workspace, entry: str, reversal: _Reversal) -> tuple[Fi
     if target is not source and _as_it_is(workspace, target).contents:
         raise HashlineError(Code.STALE_VERSION, f"{target.name} exists again. Rename or delete it first.")
     form, now = Form(Encoding(*reversal.form[0]), *reversal.form[1:]), file.text.form.encoding
-    lines = apply_packed(file.text, reversal.lines, form._replace(encoding=now) if now[0] == form[0][0] else form)
+    lines = apply_packed(
+        file.text, reversal.lines, form._replace(encoding=now) if now.name == form.encoding.name else form
+    )
     after: Contents | None = lines.after if reversal.found else None
     if reversal.opaque:
         after = Opaque.of(*reversal.opaque)
@@ -159,11 +161,11 @@ def _past_formatter(
     if not reversal.left or file.contents is not file.text:
         return None
     file.catch_up()
-    if not (steps := workspace.relaid_since(entry, file.target.key, reversal.left[0], file.text.digest)):
+    if not (steps := layout_log.since(workspace.memory, entry, file.target.key, reversal.left[0], file.text.digest)):
         return None
     packed, (name, date, gone), staying, newline = reversal.lines, reversal.trace, [], file.text.form.newline
     for places in steps:
-        if not (outcome := carried(packed, places, newline, file.text.carriage_return(0) + newline)):
+        if not (outcome := rebased(packed, places, newline, file.text.carriage_return(0) + newline)):
             return None
         packed, left = outcome
         gone = [(line_after(line, left), first, stop) for line, first, stop in gone]
@@ -199,4 +201,10 @@ def _opaque_bytes(change: FileChange) -> tuple[bytes, bool] | None:
 
 def _drop_if_unshared(workspace: Workspace, entry: str) -> None:
     if (record := workspace.memory.recall(f"undo {entry}")) and len(record[1]) == 1:
-        workspace.memory.remember(f"undo {entry}", None)
+        _forget(workspace, entry, record[1])
+
+
+def _forget(workspace: Workspace, entry: str, keys: Iterable[str]) -> None:
+    workspace.memory.remember(f"undo {entry}", None)
+    for key in keys:
+        layout_log.forget(workspace.memory, entry, key)

@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     size: int
 
 
-class Search(NamedTuple):
+class RipgrepRun(NamedTuple):
     output: bytes
     errors: str
     status: int | None  # None if it was stopped at a limit
@@ -114,7 +114,7 @@ class Host(Protocol):
 
     def ripgrep(
         self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None, seconds: float | None = None
-    ) -> Search:
+    ) -> RipgrepRun:
         """Stop it once it has printed `most_lines`, or has run for `seconds`."""
 
     def recover(self, target: Target) -> Recovery | None:

@@ -16,9 +16,8 @@ from ..syntax.languages import Language, language_of
 from ..text import encoding as encodings
 from ..text.encoding import Encoding, Hints
 from ..text.lines import Text
-from ..text.relaid import Relaid
 from ..text.stream import StreamedText
-from . import loading, signals
+from . import layout_log, loading, signals
 from .access import Ban, GuardedHost, bans_of
 from .host import Conflict, Host, Recovery, Target, patiently
 from .memory import Memory
@@ -90,7 +89,7 @@ class Workspace:
     def require_whole_calls(self) -> None:
         """A file that an interrupted call has left in doubt is not written before the model has heard of it."""
         if any(not recovery.is_whole for recovery in self.recoveries):
-            raise HashlineError(Code.STALE_VERSION, "")
+            raise HashlineError(Code.STALE_VERSION, "")  # the session adds each recovery's message
 
     def open(
         self, target: Target, *, encoding: Encoding | None = None, whole: bool = False, any_kind: bool = False
@@ -104,7 +103,8 @@ class Workspace:
 
     def holding(self, target: Target, contents: Contents | None) -> OpenFile:
         """A file whose contents are known already."""
-        first_line = contents.head(0, 256) if isinstance(contents, Text) and "." not in target.key[-8:] else b""
+        has_suffix = "." in os.path.basename(target.key)[-8:]
+        first_line = contents.head(0, 256) if isinstance(contents, Text) and not has_suffix else b""
         language = language_of(target.key, first_line)
         return OpenFile(target, contents, language, self.config, self._take_in)
 
@@ -129,15 +129,6 @@ class Workspace:
         a, b = self.ledger(first), self.ledger(second)
         a.history, b.history = b.history, a.history
         self._ledgers[first], self._ledgers[second] = b, a
-
-    def relaid_since(self, entry: str, key: str, left: bytes, now: bytes) -> list[list[Relaid]] | None:
-        """The changes of layout that lead from what a call in the undo log left to `now`, if that is all there was."""
-        first, last, steps = self.memory.recall(f"relaid {entry} {key}") or (None, None, None)
-        return steps if (first, last) == (left, now) else None
-
-    def note_relaid(self, entry: str, key: str, old: bytes, new: bytes, steps: list[list[Relaid]]) -> None:
-        first, last, earlier = self.memory.recall(name := f"relaid {entry} {key}") or (None, None, [])
-        self.memory.remember(name, (first, new, earlier + steps) if last == old else (old, new, steps))
 
     def _is_confirmed(self, guess: str) -> bool:
         return bool(self.memory.recall(f"encoding {guess}"))
@@ -172,5 +163,5 @@ class Workspace:
         if not (places := only_layout and ledger.own_places(gaps_between(runs, old, new))):
             return ledger.follow(new, runs)
         relaid = [(*gap.old, *gap.new, gap.is_blank) for gap in places]
-        self.note_relaid(ledger.history[-1], file.target.key, ledger.digest, new.digest, [relaid])
+        layout_log.note(self.memory, ledger.history[-1], file.target.key, ledger.digest, new.digest, [relaid])
         ledger.follow_tidying(new, runs, places)

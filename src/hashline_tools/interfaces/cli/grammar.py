@@ -72,8 +72,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         dest="command", metavar="COMMAND", required=True, parser_class=_Parser, prog="hashline"
     )
     for name in argv[:1] if starts_with_command else _COMMANDS:
-        about, add_arguments = _COMMANDS[name]
-        command = commands.add_parser(name, help=about, description=about, prog=f"hashline {name}")
+        description, add_arguments = _COMMANDS[name]
+        command = commands.add_parser(name, help=description, description=description, prog=f"hashline {name}")
         if name in argv:
             add_arguments(command)
             _add_common(command, ["encoding"] if name == "read" else ())
@@ -129,7 +129,7 @@ def _add_field_flags(
         if name not in others:
             flags = [*(_SHORT_FLAGS.get(name, ()) if short else ()), "--" + name.replace("_", "-")]
             options = _BY_TYPE[field.kind.schema["type"]]
-            parser.add_argument(*flags, dest=FIELD_PREFIX + name, help=field.about or None, **options)
+            parser.add_argument(*flags, dest=FIELD_PREFIX + name, help=field.description or None, **options)
 
 
 def _read(parser: argparse.ArgumentParser) -> None:
@@ -189,8 +189,10 @@ def _dsh(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("action", choices=["install", "uninstall", "patch", "bundle"], metavar="ACTION")
     parser.add_argument("directory", metavar="DIR", nargs="?")
-    about = "the legacy encoding of the sessions that work in DIR; may be repeated"
-    parser.add_argument("--encoding-in", nargs=2, metavar=("DIR", "NAME"), action="append", default=[], help=about)
+    description = "the legacy encoding of the sessions that work in DIR; may be repeated"
+    parser.add_argument(
+        "--encoding-in", nargs=2, metavar=("DIR", "NAME"), action="append", default=[], help=description
+    )
     parser.add_argument("--preset", action="store_true", help='only for sessions on a new "Hashline" preset')
 
 
@@ -203,8 +205,8 @@ def _mcp(parser: argparse.ArgumentParser) -> None:
 def _uninstall(parser: argparse.ArgumentParser) -> None:
     from ..clients.known import CLIENTS
 
-    about = f"{', '.join(CLIENTS)}; without one, list those that are found"
-    parser.add_argument("client", metavar="CLIENT", nargs="?", choices=CLIENTS, help=about)
+    description = f"{', '.join(CLIENTS)}; without one, list those that are found"
+    parser.add_argument("client", metavar="CLIENT", nargs="?", choices=CLIENTS, help=description)
     parser.add_argument("--user", action="store_true", help="for all projects, not just this directory")
 
 

@@ -10,7 +10,7 @@ from ...hosts import commit, paths, recovery
 from ...hosts.local import LocalHost
 from ...hosts.stage import Stage
 from ...text.lines import Block, Text, first_foreign
-from ...workspace.host import Cancel, Conflict, Entry, Recovery, Search, Target
+from ...workspace.host import Cancel, Conflict, Entry, Recovery, RipgrepRun, Target
 from ...workspace.transaction import Contents, FileChange, Transaction, write_in_turn
 from . import stand_ins
 from .frames import Message
@@ -105,7 +105,7 @@ class DshHost:
 
     def ripgrep(
         self, arguments: Sequence[str], most_lines: int, stdin: bytes | None = None, seconds: float | None = None
-    ) -> Search:
+    ) -> RipgrepRun:
         request = {"arguments": arguments, "mostLines": most_lines, "stdin": stdin is not None, "seconds": seconds}
         reply, output = self._call("ripgrep", {"op": "ripgrep", **request}, [stdin or b""])
         self.cancel.check()
@@ -114,7 +114,7 @@ class DshHost:
             names = sorted(hit - self._found.keys())[:_FILES_FETCHED]
             found = self._call("ripgrep", {"op": "findAll", "paths": names})[0]["found"]
             self._found.update(zip(names, found, strict=True))
-        return Search(output, reply["errors"], reply["status"])
+        return RipgrepRun(output, reply["errors"], reply["status"])
 
     def recover(self, target: Target) -> Recovery | None:
         if not self._disk or not (stage := Stage.existing(target.key)):

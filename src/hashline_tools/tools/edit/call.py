@@ -61,13 +61,13 @@ def every_field() -> dict[str, Field]:
 
 
 def parse_edit(arguments: object) -> EditCall:
-    given = unwrapped(arguments)
-    values, others = normalised(given, EditArguments.fields)
+    sent = unwrapped(arguments)
+    values, others = normalised(sent, EditArguments.fields)
     if "edits" not in values:
         if not others:
             raise invalid('"edits" is required: a list such as [{"op":"replace","pos":"12#PK","lines":["new"]}].')
         # One op's fields at the top level.
-        values["edits"] = [{key: value for key, value in given.items() if not field_for(key, EditArguments.fields)}]
+        values["edits"] = [{key: value for key, value in sent.items() if not field_for(key, EditArguments.fields)}]
         others = {}
     call = EditArguments(values)
     unknown = _unknown_keys(None, others, ", ".join(EditArguments.fields))
@@ -80,18 +80,18 @@ def parse_edit(arguments: object) -> EditCall:
 def _op(number: int, edit: object, call: EditArguments, unknown: list[UnknownKey]) -> Op | BadOp:
     path = ""
     try:
-        given = dict(unwrapped(from_json(edit, "The op") if isinstance(edit, str) and edit[:1] == "{" else edit))
-        kind = _kind(given)
-        values, others = normalised(given, kind.fields)
-        others |= stray_zeros(given, every_field()) if 0 in given.values() else {}
+        sent = dict(unwrapped(from_json(edit, "The op") if isinstance(edit, str) and edit[:1] == "{" else edit))
+        kind = _kind(sent)
+        values, others = normalised(sent, kind.fields)
+        others |= stray_zeros(sent, every_field()) if 0 in sent.values() else {}
         if path := PATH.parse("file_path", values["file_path"]) if "file_path" in values else call.file_path:
             values["file_path"] = path
-        _check_fields(kind, given, values, others)
+        _check_fields(kind, sent, values, others)
         if kind.is_alone and len(call.edits) > 1:
             raise invalid(f"{kind.name} must be alone in its call.")
         if "end" in kind.fields:
             split_range(values)
-        _read_spelled_arrays(kind, values, path)
+        _read_spelled_arrays(values, path)
         unknown += _unknown_keys(number, others, kind.signature()) if others else []
         return kind(number, values)
     except Garbled as error:
@@ -100,16 +100,16 @@ def _op(number: int, edit: object, call: EditArguments, unknown: list[UnknownKey
         return BadOp(number, error.message)
 
 
-def _kind(given: dict[Any, Any]) -> type[Op]:
-    """It takes `op` out of `given`."""
-    name = given.pop("op", None) or ""
-    if not name and "old_string" in (stock := normalised(given, OPS[""].fields)).values:
+def _kind(sent: dict[Any, Any]) -> type[Op]:
+    """It takes `op` out of `sent`."""
+    name = sent.pop("op", None) or ""
+    if not name and "old_string" in (stock := normalised(sent, OPS[""].fields)).values:
         return OPS["replace_text" if stock.unknown.keys() & {"pos", "at"} else ""]
     if isinstance(name, str) and name in OTHER_OPS:
         other, (name, implied) = name, OTHER_OPS[name]
-        if any(normalised(given, OPS[name].fields).values.get(key) for key in implied):
+        if any(normalised(sent, OPS[name].fields).values.get(key) for key in implied):
             raise invalid(f"{other} does not take {', '.join(implied)}. Use {name}.")
-        given |= implied
+        sent |= implied
     if not name or not isinstance(name, str) or name not in OPS:
         deleting = ' To delete lines, use replace with "lines":[].' if name == "remove" else ""
         raise invalid(f'"op" must be one of {", ".join(filter(None, OPS))}.{deleting}')
@@ -117,9 +117,9 @@ def _kind(given: dict[Any, Any]) -> type[Op]:
 
 
 def _check_fields(
-    kind: type[Op], given: Container[Any], values: Mapping[str, object], others: Mapping[Any, Any]
+    kind: type[Op], sent: Container[Any], values: Mapping[str, object], others: Mapping[Any, Any]
 ) -> None:
-    faults = [f'needs "{name}"' + ", not empty" * (name in given) for name in kind.needed if name not in values]
+    faults = [f'needs "{name}"' + ", not empty" * (name in sent) for name in kind.needed if name not in values]
     # Another op's field is a mix-up, not a key that could be ignored.
     if others:
         faults += [f"does not take {quoted(key)}" for key in others if faults or field_for(key, every_field())][:5]
@@ -129,7 +129,7 @@ def _check_fields(
         raise invalid('"file_path" is required.')
 
 
-def _read_spelled_arrays(kind: type[Op], values: dict[str, Any], path: str) -> None:
+def _read_spelled_arrays(values: dict[str, Any], path: str) -> None:
     for name in _OF_LINES:
         if isinstance(value := values.get(name), str) and value.startswith("["):
             language = language_of(path, b"")

@@ -38,7 +38,7 @@ class Op(Arguments):
     manages_files: ClassVar[bool] = False  # it creates, renames or deletes one, so it is lowered first
 
     file_path = defaulting(PATH, "")
-    literal = defaulting(BOOLEAN, False)
+    literal = defaulting(BOOLEAN, False, "Only if a refusal asks for it")
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -72,9 +72,9 @@ class Op(Arguments):
 
     def values(self) -> dict[str, Any]:
         """The fields that were given."""
-        given = vars(self).copy()
-        del given["number"]
-        return given
+        fields = vars(self).copy()
+        del fields["number"]
+        return fields
 
     def as_sent(self) -> dict[str, Any]:
         """Plain values that parse to this op again."""

@@ -3,17 +3,17 @@
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 
-from ...errors import Code, HashlineError
+from ...errors import Code, HashlineError, first_few
 from ...ledger.freshness import Event
 from ...workspace import history
 from ...workspace.transaction import FileChange
 from ...workspace.workspace import Workspace
 from ..wording import Wording
-from . import offers, result
+from . import confirmations, result
 from .call import EditCall
 from .draft import Draft
 from .plan import Plan
-from .result import EditResult, Outcome
+from .result import EditResult, FileOutcome
 from .warnings import for_change
 
 NO_OP_LIMIT = 3
@@ -21,7 +21,7 @@ _OPS_NAMED = 4
 _SWAP_CHARACTERS = 1000
 
 
-def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collection[Hashable] = ()) -> EditResult:
+def perform(workspace: Workspace, wording: Wording, call: EditCall, waived: Collection[Hashable] = ()) -> EditResult:
     plan = Plan(workspace, wording, waived)
     if (transaction := plan.make(call)) is None:
         from .refusal import refusal
@@ -37,7 +37,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
         return result.previewed(workspace, transaction.changes, notes, warnings)
     for source, destination in plan.moves:
         destination.file.ledger.clock = max(destination.file.ledger.clock, source.file.ledger.clock)
-    history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], _summary(call))
+    history.commit(workspace, transaction, [*plan.drafts, *_own_file(plan, call)], first_few(call.ops, _OPS_NAMED))
     outcomes = []
     for draft, change in zip(drafts, transaction.changes, strict=True):
         ledger = workspace.ledger(change.target.key)
@@ -46,7 +46,7 @@ def of(workspace: Workspace, wording: Wording, call: EditCall, waived: Collectio
         if draft.swaps and sum(len(old) + len(new) for old, new in draft.swaps) <= _SWAP_CHARACTERS:
             ledger.own.note_swaps([(old.decode(), new) for old, new in draft.swaps], ledger.clock)
         ledger.is_read |= not change.before
-        outcomes.append(Outcome(change, f"{len(draft.ops)} edit(s) applied" * bool(draft.ops), draft.shows_rows))
+        outcomes.append(FileOutcome(change, f"{len(draft.ops)} edit(s) applied" * bool(draft.ops), draft.shows_rows))
     if plan.moves:
         _hand_over_anchors(drafts, transaction.changes)
     _settle(plan, call)
@@ -69,7 +69,7 @@ def _hand_over_anchors(drafts: Sequence[Draft], changes: Sequence[FileChange]) -
 
 
 def _settle(plan: Plan, call: EditCall) -> None:
-    offers.spend(plan, call)
+    confirmations.spend(plan, call)
     for draft in plan.drafts.values():
         if draft.confirms_guess:
             plan.workspace.confirm_guess(draft.text.form.encoding.name)
@@ -81,11 +81,6 @@ def _own_file(plan: Plan, call: EditCall) -> list[str]:
         if call.file_path and call.file_path not in plan.keys:
             return [plan.workspace.host.resolve(call.file_path).key]
     return []
-
-
-def _summary(call: EditCall) -> str:
-    more = f" and {len(call.ops) - _OPS_NAMED} more" if call.ops[_OPS_NAMED:] else ""
-    return ", ".join(map(str, call.ops[:_OPS_NAMED])) + more
 
 
 def _no_op(plan: Plan, call: EditCall) -> EditResult:
@@ -119,7 +114,6 @@ def _recovery_notes(plan: Plan) -> list[str]:
     changed = [draft.file.name for draft in plan.drafts.values() if draft.file.ledger.freshness.is_outdated]
     notes = [f"Recovered: {', '.join(changed)[:300]} had changed outside this session."] if changed else []
     if recovered := [found for draft in plan.drafts.values() for found in draft.find.recovered]:
-        listed = ", ".join(f"{anchor.name} at line {line + 1}" for anchor, line in recovered[:5])
-        more = f" and {len(recovered) - 5} more" if recovered[5:] else ""
-        notes.append(f"Recovered: found the line of {listed}{more}.")
+        listed = first_few([f"{anchor.name} at line {line + 1}" for anchor, line in recovered], 5)
+        notes.append(f"Recovered: found the line of {listed}.")
     return notes

@@ -126,7 +126,8 @@ class Plan:
         problems, self.is_dry_run = self.problems, call.dry_run
         typed = cache(lambda: "\n".join(line for op in call.ops for line in getattr(op, "lines", ())))
         self._is_typed = cache(lambda text: holds_words(typed(), text))
-        for problems.op, key, takes, holds_anchor in call.unknown:
+        for number, key, takes, holds_anchor in call.unknown:
+            problems.op = number
             message = f"unknown key {quoted(key)}, which would be ignored. The fields: {takes or 'none'}."
             problems.add(Code.INVALID_ARGS, message, doubt=None if holds_anchor else "unknown key")
         for op in sorted(call.ops, key=lambda op: not getattr(op, "manages_files", False)):

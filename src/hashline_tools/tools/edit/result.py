@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...errors import printable
+from ...errors import first_few, printable
 from ...ledger.ledger import Showing
 from ...text.affixes import common_prefix
 from ...text.intervals import Span, merged
@@ -52,10 +52,11 @@ class EditResult(NamedTuple):
         return {"text": self.text, "changed": self.changed, "files": files, "warnings": list(self.warnings)}
 
 
-class Outcome(NamedTuple):
+class FileOutcome(NamedTuple):
     change: FileChange
     summary: str
     shows_rows: bool
+    is_undo: bool = False
 
 
 class Group(NamedTuple):
@@ -65,7 +66,7 @@ class Group(NamedTuple):
     spans: Sequence[Span]
 
 
-def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str], warnings: list[str]) -> EditResult:
+def applied(workspace: Workspace, outcomes: Sequence[FileOutcome], notes: list[str], warnings: list[str]) -> EditResult:
     closing = _closing(workspace, [*notes, *_split_links(outcomes), *warnings])
     reply = Reply(workspace.config, REPLY_CHARACTERS - _CLOSING_ROOM - len(closing), Showing.RESULT)
     regions = [_regions(outcome.change.lines) if outcome.shows_rows else [] for outcome in outcomes]
@@ -74,7 +75,7 @@ def applied(workspace: Workspace, outcomes: Sequence[Outcome], notes: list[str],
     headings = list(map(_heading, outcomes)) if is_small else _brief_headings(outcomes)
     reserved = sum(len(heading) + 2 for heading in headings if heading)
     files, unnamed, unshown, gap = list[ChangedFile](), 0, 0, ""
-    for (change, _, shows_rows), heading, spans in zip(outcomes, headings, regions, strict=True):
+    for (change, _, shows_rows, _), heading, spans in zip(outcomes, headings, regions, strict=True):
         shown = list[Rows]()
         if heading:
             reserved -= len(heading) + 2
@@ -107,12 +108,12 @@ def previewed(workspace: Workspace, changes: Sequence[FileChange], notes: list[s
     return EditResult(reply.finish(), files, warnings, dry_run=True)
 
 
-def _heading(outcome: Outcome) -> str:
-    change, summary, shows_rows = outcome
+def _heading(outcome: FileOutcome) -> str:
+    change, summary, shows_rows, is_undo = outcome
     if not change.after:
         what = "deleted"
     elif not change.before:
-        what = "restored" if summary.endswith("undone") else "created"
+        what = "restored" if is_undo else "created"
     elif change.renamed_from:
         what = f"renamed to {change.target.name}" + f": {summary}" * bool(summary)
     elif shows_rows:
@@ -122,10 +123,10 @@ def _heading(outcome: Outcome) -> str:
     return printable(f"The file {change.source.name} has been {what}.")
 
 
-def _brief_headings(outcomes: Sequence[Outcome]) -> list[str]:
+def _brief_headings(outcomes: Sequence[FileOutcome]) -> list[str]:
     """Files that were only updated share one sentence."""
     headings = list(map(_heading, outcomes))
-    updated = [index for index, (change, _, shows_rows) in enumerate(outcomes) if shows_rows and _is_update(change)]
+    updated = [index for index, (change, _, shows_rows, _) in enumerate(outcomes) if shows_rows and _is_update(change)]
     for index in updated if updated[1:] else ():
         change = outcomes[index].change
         only_cut = not any(splice.lines for splice, _ in change.placed)
@@ -191,10 +192,9 @@ def _mark_typed(file: OpenFile, change: Change, longest: int) -> None:
                 file.ledger.long_lines[file.ledger.identity.id_at(line)] = True
 
 
-def _split_links(outcomes: Sequence[Outcome]) -> list[str]:
-    linked = [c.target.name for c, _, _ in outcomes if c.before and c.after and c.placed and c.source.links > 1]
-    names = ", ".join(linked[:5]) + f" and {len(linked) - 5} more" * bool(linked[5:])
-    return [f"Split from its other hard links, which keep the old text: {names}."] * bool(linked)
+def _split_links(outcomes: Sequence[FileOutcome]) -> list[str]:
+    linked = [c.target.name for c, *_ in outcomes if c.before and c.after and c.placed and c.source.links > 1]
+    return [f"Split from its other hard links, which keep the old text: {first_few(linked, 5)}."] * bool(linked)
 
 
 def diff_lines(changes: Sequence[FileChange], width: int | None = None) -> Iterator[str]:

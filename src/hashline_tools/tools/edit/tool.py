@@ -28,7 +28,8 @@ def edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResul
     # A large call keeps many small objects alive, and the collector would spend a sixth of the time looking at them.
     collects = gc.isenabled()
     try:
-        gc.disable()
+        if collects:  # or it could land just after another thread's `enable`, and last
+            gc.disable()
         return _edit(workspace, arguments, wording)
     finally:
         if collects:
@@ -38,7 +39,7 @@ def edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResul
 def _edit(workspace: Workspace, arguments: object, wording: Wording) -> EditResult:
     call = parse_edit(arguments)
     if not isinstance(first := call.ops[0], AloneOp):
-        return outcome.of(workspace, wording, call)
+        return outcome.perform(workspace, wording, call)
     if call.unknown:
         raise invalid(f"{first.name} does not take {quoted(call.unknown[0].key)}.")
     return first.perform(workspace, wording, call.dry_run)

@@ -13,7 +13,7 @@ from ...text.lines import Text
 from ...text.splice import Change, Splice
 from ...workspace.open_file import OpenFile
 from ...workspace.transaction import FileChange
-from .directions import LOOK_ALIKES, name_of
+from .look_alikes import LOOK_ALIKES, name_of
 
 SYNTAX_BYTES = 512 << 10
 _LINE_BYTES = 2000  # of a longer line, only this much is looked at

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from ...errors import Code, HashlineError, counted
+from ...errors import Code, HashlineError, counted, first_few
 from ...text.encoding import foreign_part
 from ...text.lines import Text
 from ...workspace.open_file import OpenFile
 from ...workspace.workspace import Workspace
 from . import ripgrep
-from .ripgrep import GAVE_UP, START_BYTES, Hit, Query
+from .ripgrep import GAVE_UP, HEAD_BYTES, Hit, Query
 from .scope import Scope
 
 MOST_HITS = 10_000
@@ -64,7 +64,7 @@ class Finder:
     def lines(self) -> Iterator[tuple[str, int, bytes]]:
         """The whole first line of every hit."""
         for name, hits in self.hits.items():
-            file = self._open(name) if any(len(hit.start) >= START_BYTES for hit in hits) else None
+            file = self._open(name) if any(len(hit.head) >= HEAD_BYTES for hit in hits) else None
             for line, _, _, start in hits:
                 yield shown(name), line, file.text.utf8(line, line + 1)[0] if file else start.partition(b"\n")[0]
 
@@ -169,12 +169,12 @@ def shown(name: str) -> str:
     return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/")
 
 
-def start_of(text: Text, line: int, stop: int) -> bytes:
-    return text.head(line, START_BYTES) if stop == line + 1 else text.plain(line, stop)
+def head_of(text: Text, line: int, stop: int) -> bytes:
+    return text.head(line, HEAD_BYTES) if stop == line + 1 else text.plain(line, stop)
 
 
 def _holds(text: Text, hit: Hit) -> bool:
-    return hit.stop <= text.count and start_of(text, hit.line, hit.stop) == hit.start
+    return hit.stop <= text.count and head_of(text, hit.line, hit.stop) == hit.head
 
 
 def _ripgrep_reads(text: Text) -> bool:
@@ -199,7 +199,7 @@ def _legacy_telltale(query: Query) -> list[str]:
 
 
 def _look_misread(hits: list[Hit]) -> bool:
-    starts = b"\n".join([hit.start for hit in hits if len(hit.start) < START_BYTES or b"\r" in hit.start])
+    starts = b"\n".join([hit.head for hit in hits if len(hit.head) < HEAD_BYTES or b"\r" in hit.head])
     return b"\r" in starts or (not starts.isascii() and foreign_part(starts) is not None)
 
 
@@ -208,5 +208,4 @@ def _path_order(path: str) -> list[bytes]:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED} more" if names[_NAMES_LISTED:] else ""
-    return ", ".join(map(shown, names[:_NAMES_LISTED]))[:300] + more
+    return first_few(names, _NAMES_LISTED, shown, 300)

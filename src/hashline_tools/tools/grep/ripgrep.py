@@ -9,17 +9,17 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...errors import Code, HashlineError, invalid
 from ...text.lines import Text
-from ...workspace.host import Host, Search
+from ...workspace.host import Host, RipgrepRun
 
 ALL = 1 << 62
-START_BYTES = 1024  # of a line, by which a hit is known again
+HEAD_BYTES = 1024  # of a line, by which a hit is known again
 PIECE_BYTES = 4 << 20
 _PIECE_LINES = 20_000
 
 _COMMON = ("--no-config", "--no-messages", "--no-mmap", "--color=never", "--null")
 _HITS = (
     *("--with-filename", "--no-heading", "--line-number", "--column", r"--field-match-separator=\x1F"),
-    *(f"--max-columns={2 * START_BYTES}", "--max-columns-preview"),
+    *(f"--max-columns={2 * HEAD_BYTES}", "--max-columns-preview"),
 )
 _OWN_BYTES = ("--text", "--encoding=none", "--", "-")
 _BINARY_NOTICE = rb'(?s).*\(found "\\0" byte around offset \d+\)\r?'
@@ -44,7 +44,7 @@ class Hit(NamedTuple):
     line: int
     stop: int
     column: int  # of the first match, in bytes
-    start: bytes  # of the lines, as UTF-8
+    head: bytes  # the start of the lines, as UTF-8
 
 
 GAVE_UP = Hit(0, 0, 0, b"\0")  # after a file's other hits: ripgrep stopped at a NUL
@@ -82,7 +82,7 @@ def in_texts(host: Host, query: Query, texts: Iterable[tuple[K, Text]], most: in
         arguments = [*_COMMON, *_HITS, *query.flags(), f"--max-count={most}", *_OWN_BYTES]
         for hit in next(iter(hits_in(_checked(host.ripgrep(arguments, ALL, piece.data)).output).values()), []):
             key, line = piece.place(hit.line)
-            yield key, Hit(line, line + 1, hit.column, hit.start)
+            yield key, Hit(line, line + 1, hit.column, hit.head)
             most -= 1
         if most <= 0:
             return
@@ -163,7 +163,7 @@ def _bytes(field: dict[str, str]) -> bytes:
     return b64decode(field["bytes"])
 
 
-def _checked(search: Search) -> Search:
+def _checked(search: RipgrepRun) -> RipgrepRun:
     """Status 1 is no match. Status 2 without a message is a file that could not be read."""
     message = search.errors.strip().removeprefix("rg: ")[:1000]
     first_line = message.partition("\n")[0]
@@ -189,7 +189,7 @@ def hits_in(output: bytes) -> dict[str, list[Hit]]:
             column, separator, content = rest.partition(b"\x1f")
             if not (separator and column.isdigit()):  # it has none for a match at the very end of a file
                 column, content = b"1", rest
-            hit = Hit(int(number) - 1, int(number), int(column) - 1, content.removesuffix(b"\r")[:START_BYTES])
+            hit = Hit(int(number) - 1, int(number), int(column) - 1, content.removesuffix(b"\r")[:HEAD_BYTES])
             files.setdefault(unfinished + name, []).append(hit)
         elif not re.fullmatch(_BINARY_NOTICE, record):
             unfinished += record + b"\n"

@@ -9,7 +9,7 @@ from ...syntax import structural
 from ...syntax.languages import Language, Unparsable, language_of
 from ...text.substring import places_of
 from ...workspace.open_file import OpenFile
-from .finding import start_of
+from .finding import head_of
 from .ripgrep import Hit
 
 MOST_BYTES = 4 << 20
@@ -62,5 +62,5 @@ def hits_of(file: OpenFile, matches: Sequence[structural.Match]) -> list[tuple[H
     for line, group in groupby(zip(places, matches, strict=True), lambda pair: pair[0][0]):
         found = list(group)
         stop = line + 1 + max(source.count(b"\n", match.start, match.end - 1) for _, match in found)
-        hits.append((Hit(line, stop, found[0][0][1], start_of(file.text, line, stop)), [match for _, match in found]))
+        hits.append((Hit(line, stop, found[0][0][1], head_of(file.text, line, stop)), [match for _, match in found]))
     return hits

@@ -122,7 +122,7 @@ def _record(query: Query, finder: Finder, listed: Mapping[str, tuple[OpenFile, S
             file, rows = listed[name]
             for index, row in enumerate(rows):
                 anchors[key_of(row.anchor)] = index, searches.digest(file.text.utf8(row.number - 1, row.number)[0])
-        starts = [searches.digest(hit.start) for hit in hits]
+        starts = [searches.digest(hit.head) for hit in hits]
         files[shown(name)] = searches.FileHits([hit.line for hit in hits], starts, anchors)
     return searches.Search(query, files)
 

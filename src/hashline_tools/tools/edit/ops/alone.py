@@ -4,7 +4,7 @@ from ....workspace import history
 from ....workspace.workspace import Workspace
 from ...arguments import STRING, required
 from ...wording import Wording
-from .. import offers, outcome, result
+from .. import confirmations, outcome, result
 from ..call import parse_edit
 from ..op import Op
 from ..result import EditResult
@@ -34,7 +34,7 @@ class Undo(AloneOp):
         if dry_run:
             return result.previewed(workspace, changes, [], [])
         history.commit_undo(workspace, undo)
-        outcomes = [result.Outcome(change, "last edit undone", True) for change in changes]
+        outcomes = [result.FileOutcome(change, "last edit undone", shows_rows=True, is_undo=True) for change in changes]
         return result.applied(workspace, outcomes, [f"Reversed: {undo.summary}."], [])
 
 
@@ -45,5 +45,5 @@ class Confirm(AloneOp):
     id = required(STRING)
 
     def perform(self, workspace: Workspace, wording: Wording, dry_run: bool) -> EditResult:
-        arguments, waived = offers.recall(workspace, self.id)
-        return outcome.of(workspace, wording, parse_edit({**arguments, "dry_run": dry_run}), waived)
+        arguments, waived = confirmations.recall(workspace, self.id)
+        return outcome.perform(workspace, wording, parse_edit({**arguments, "dry_run": dry_run}), waived)

@@ -30,7 +30,7 @@ class _Found(NamedTuple):
     """A hit as it is now."""
 
     line: int
-    start: int  # the digest by which it is known
+    head: int  # the digest by which it is known
     matches: Sequence[Any]
 
 
@@ -112,12 +112,12 @@ def _still_there(plan: Plan, draft: Draft, hits: "FileHits", found: list[_Found]
         now = by_line.pop(line, None) if line is not None else None
         if anchor.key in hits.listed:
             wanted.pop(hits.listed[anchor.key][0], None)
-        elif now and (equal := [index for index, start in wanted.items() if start == now.start]):
+        elif now and (equal := [index for index, start in wanted.items() if start == now.head]):
             del wanted[min(equal, key=lambda index: abs(hits.lines[index] - now.line))]
         else:
             raise invalid(f'"skip" has {anchor.name}, which is no hit of this search in {draft.file.name}.')
-    expected, present = Counter(wanted.values()), Counter(hit.start for hit in by_line.values())
-    kept = [hit for hit in by_line.values() if hit.start in expected]
+    expected, present = Counter(wanted.values()), Counter(hit.head for hit in by_line.values())
+    kept = [hit for hit in by_line.values() if hit.head in expected]
     whole_lines = {digest(draft.text.utf8(hit.line, hit.line + 1)[0]) for hit in kept if hits.listed}
     changed = [index for index, start in wanted.items() if present[start] != expected[start]]
     kept_ids = {ledger.identity.id_at(hit.line) for hit in kept if hits.listed}
@@ -142,7 +142,7 @@ def _in_text(
     for draft, pairs in groupby(matches, itemgetter(0)):
         found = []
         for line, on_line in groupby((match for _, match in pairs), itemgetter(0)):
-            found.append(_Found(line, searches.digest(finding.start_of(draft.text, line, line + 1)), list(on_line)))
+            found.append(_Found(line, searches.digest(finding.head_of(draft.text, line, line + 1)), list(on_line)))
         yield draft, found
 
 
@@ -162,7 +162,7 @@ def _in_structure(
             hits = structure.hits_of(draft.file, structure.find(query.pattern, draft.file))
         except Unparsable as error:
             raise HashlineError(Code.STALE_ANCHOR, f"{draft.file.name} cannot be searched now: {error}.") from None
-        yield draft, [_Found(hit.line, searches.digest(hit.start), matches) for hit, matches in hits]
+        yield draft, [_Found(hit.line, searches.digest(hit.head), matches) for hit, matches in hits]
 
 
 def _by_file(counts: Mapping[str, int], most: int) -> str:

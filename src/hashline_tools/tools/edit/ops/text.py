@@ -8,7 +8,7 @@ from ....text.intervals import Span
 from ....text.substring import Patch
 from ...arguments import BOOLEAN, defaulting, listed, optional, required, several
 from ...tool import Offer
-from .. import directions
+from .. import look_alikes
 from ..draft import Draft
 from ..op import ANCHOR, TEXT, Op
 from ..plan import Plan
@@ -42,7 +42,7 @@ class ReplaceText(Op):
 
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
-        search = _Search(plan, self, draft, "old_text", self.old_text, self.new_text, self.all, "all")
+        search = _TextMatcher(plan, self, draft, "old_text", self.old_text, self.new_text, self.all, "all")
         # Old text of several lines matches only with their present indentation.
         added_lines = [] if "\n" in self.old_text else self.new_text.split("\n")[1:]
         for pos in [self.pos] if self.pos else self.at:
@@ -87,11 +87,11 @@ class StockEdit(Op):
         draft.needs_read = True
         if draft.file.ledger.is_seen or not draft.file.contents:
             old, new = self.old_string, self.new_string
-            search = _Search(plan, self, draft, "old_string", old, new, self.replace_all, "replace_all")
+            search = _TextMatcher(plan, self, draft, "old_string", old, new, self.replace_all, "replace_all")
             search.apply(search.anywhere())
 
 
-class _Search:
+class _TextMatcher:
     def __init__(
         self, plan: Plan, op: Op, draft: Draft, field: str, old: str, new: str, every: bool, switch: str
     ) -> None:
@@ -129,7 +129,7 @@ class _Search:
             return []
         rows, advice = ([span], "Copy it exactly from the rows.") if anchored else ([], "Find it with grep or read.")
         if len(self._plan.problems) < CANDIDATES and (
-            near := directions.unseen_difference(draft.text, span, self._old)
+            near := look_alikes.unseen_difference(draft.text, span, self._old)
         ):
             rows, advice = [(near[0], near[0] + 1)], near[1]
         message = f"{self._field} {quoted(self._old)} is not in {where}. {advice}"
