@@ -1,8 +1,11 @@
 """A formatter's pass over the session's own edits."""
 
+import ast
 import random
 import subprocess
 import sys
+import warnings
+from contextlib import suppress
 
 import pytest
 
@@ -61,7 +64,7 @@ def test_it_does_not_hide_an_unseen_change_beside_it(file):
     file.refuses(VERSION, replace(file.at[12], "    a = 9"))
 
 
-def test_its_lines_are_moved_freely_but_not_discarded_unseen(file):
+def test_its_lines_are_moved_freely_but_stay_newer_than_the_anchors_around_them(file):
     file.applies(replace(file.at[2], UNTIDY))
     formatted(file)
     file.applies(op("move", file.at[1], end=file.at[5], to=file.at[10]))
@@ -129,14 +132,78 @@ def test_replace_text_looks_in_all_of_its_lines_and_no_others(file, typed):
     assert b"  22," in file.data()
 
 
-@pytest.mark.parametrize("is_range", [False, True])
-def test_to_discard_them_takes_one_confirm(file, typed, is_range):
-    ends = {"pos": typed["b"], "end": typed["c"]} if is_range else {"pos": typed["c"]}
-    refusal = file.refuses(STALE, op("replace", **ends, lines="    x = 1"))
-    assert "reformatted" in refusal and '"one",' in refusal
+@pytest.mark.parametrize(("first", "last"), ["cc", "bd"])
+def test_lines_with_the_same_tokens_are_discarded_freely(file, typed, first, last):
+    file.applies(replace(typed[first], "    x = 1", end=typed[last] * (first != last)))
+    above, below = ('b = "q"', "d = (") if first == last else ("a = 0", "e = f(1, 2)")
+    assert f"{above}\n    x = 1\n    {below}" in file.data().decode().replace("\r", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "now"),
+    [
+        ("a.py", "x = a + b * c", "x = (a + b) * c"),
+        ("a.py", "x = a * b + c", "x = a * (\n    b + c\n)"),
+        ("a.py", "x = f", "x = f()"),
+        ("a.py", "x = (a)", "x = (a,)"),
+        ("a.py", "x = ['a' 'b']", "x = ['a', 'b']"),
+        ("a.py", "x = 'ab'", "x = 'a b'"),
+        ("a.py", "x = 'a,b'", "x = 'a;b'"),
+        ("a.py", "x = a", "x = 'a'"),
+        ("a.py", "x = 'an'", "x = 'a\\n'"),
+        ("a.js", "if (a); b()", "if (a) b()"),
+        ("a.c", 'x = "a";', "x = 'a';"),
+        ("a.rs", "f(a);", "f(a)"),
+        ("a.sh", "x = 1", "x=1"),
+        ("a.yaml", "x:1", "x: 1"),
+    ],
+)
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_fix_that_looks_like_layout_is_not_discarded_unseen(open_with, name, typed, now, is_stored):
+    file = open_with("first\nlast\n", name)
+    file.stored() if is_stored else None
+    anchor = anchor_of(file.applies(op("append", file.anchors()[1], lines=[typed])), typed)
+    file.write(f"first\n{now}\nlast\n")
+    refusal = file.refuses(STALE, replace(anchor, "new"))
+    assert "reformatted" in refusal and now.split("\n")[0] in refusal
     file.applies(confirm(refusal))
-    above = "a = 0" if is_range else 'b = "q"'
-    assert f"{above}\n    x = 1\n    d = (" in file.data().decode().replace("\r", "")
+    assert file.data() == b"first\nnew\nlast\n"
+
+
+def test_a_line_is_discarded_unseen_only_if_it_still_means_the_same(open_with):
+    lines = ["x = f(a, 'b c', [d, e]) * (g + h)", "assert a == (b, c), 'no, not \\'d\\''", "y = {'k': (1,), 'l': .5}"]
+    discarded = refused = 0
+    for seed in range(400):
+        rng, file = random.Random(seed), open_with("first\nlast\n", "m.py")
+        now = typed = rng.choice(lines)
+        for _ in range(rng.randint(1, 3)):
+            at, mark = rng.randrange(1, len(now)), rng.choice(" ,()'\";\n")
+            now = now[:at] + mark + now[at:] if now[at] not in " ,()'" else now[:at] + mark.strip("(") + now[at + 1 :]
+        with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
+            if len((tree := ast.parse(now)).body) > 1 and "\n" in now:
+                continue  # a line break alone is always taken for layout
+            means_the_same = ast.dump(tree) == ast.dump(ast.parse(typed))
+            anchor = anchor_of(file.applies(op("append", file.anchors()[1], lines=[typed])), typed)
+            file.write(f"first\n{now}\nlast\n")
+            is_refused = file.edit(replace(anchor, "new")).is_error
+            assert is_refused or means_the_same, now
+            discarded, refused = discarded + (not is_refused), refused + is_refused
+    assert min(discarded, refused) > 15
+
+
+def test_it_does_not_make_a_replacement_old_news(file):
+    file.applies({"op": "replace_hits", "id": file.grep("a = 0").value.id, "new_text": "a=7"})
+    formatted(file)
+    assert "a = 7" in file.refuses(STALE, replace(file.at[2], "    a = 0 + 1"))
+
+
+@pytest.mark.parametrize(
+    "line", ["a = .5 + 10.5", "a = 1; b = 2;", "if a: b = 'x'; c()", f"assert a == ({'1, ' * 20}1), '{'why ' * 9}'"]
+)
+def test_what_ruff_does_to_a_line_does_not_stop_its_replacement(file, line):
+    anchor = anchor_of(file.applies(replace(file.at[2], "    " + line)), "    " + line)
+    formatted(file)
+    file.applies(replace(anchor, "    a = 1"))
 
 
 def test_a_line_that_was_joined_to_another_or_has_changed_again_is_lost(file, typed):
@@ -160,13 +227,42 @@ def test_quotes_on_a_line_of_their_own_leave_the_line_lost(file):
 
 
 def test_undo_leaves_the_layout_of_lines_that_it_does_not_replace(file):
+    file.applies(replace(file.at[22], "    a = 44"))
     file.applies(replace(file.at[2], UNTIDY))
     file.applies(replace(file.at[23], "    return 9"))
-    file.write(file.data().replace(b"a = 4", b"a = (4)").replace(b"'two',", b"('two',)"))
+    file.write(file.data().replace(b"a = 4", b"a=4").replace(b"'two',", b'"two",'))
     file.applies(op("undo"))
-    assert b"('two',)" in file.data()
+    assert b'"two",' in file.data()
     file.applies(op("undo"))
-    assert file.data() == file.original.replace(b"a = 4", b"a = (4)")
+    assert file.data() == file.original.replace(b"a = 4", b"a=44")
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "new"),
+    [
+        ("xs = [\n    1,\n] + more\n", 3, ["] + more + others"]),
+        ("def f():\n    '''Old.\n    More.\n    '''\n", 2, ["    '''New."]),
+        ("from m import a, \\\n    b\n", 2, ["    " + ", ".join(["long_name"] * 9)]),
+        ("if x:\n  a()\n  b()\n", 3, ["  c()"]),
+        ("if x:\n  a()\n  b()\n", 3, []),
+    ],
+    ids=["brackets", "long quotes", "a backslash", "indentation", "indentation at a deletion"],
+)
+def test_undo_does_not_take_back_half_of_a_joint_change(open_with, before, line, new):
+    file = open_with(before, "m.py")
+    file.applies(replace(file.anchors()[line], *new))
+    formatted(file)
+    file.refuses(VERSION, op("undo"))
+
+
+def test_undo_gets_past_it_when_the_last_call_only_copied_from_the_file(file):
+    file.applies(replace(file.at[2], UNTIDY))
+    file.applies(op("copy", file.at[26], to_file="other.py"))
+    formatted(file)
+    file.read()
+    for _ in range(2):
+        file.applies(op("undo"))
+    assert file.data() == file.original
 
 
 def test_undo_refuses_where_a_line_of_its_edit_was_joined_to_another(file):
@@ -209,8 +305,8 @@ def test_a_resend_with_the_new_anchor_spends_confirm(file, typed):
 @pytest.mark.parametrize("stored", [False, True])
 def test_undoing_every_edit_restores_the_file_whenever_the_formatter_ran(open_with, stored):
     def tidy(line):
-        head, mark, tail = line.replace("'", '"').partition("(,")
-        return [head + "(", "    " + tail.removesuffix(")"), ")"] if mark else [head]
+        head, mark, tail = line.replace("'", '"').partition("(x")
+        return [head + "(", "    x" + tail.removesuffix(")"), ")"] if mark else [head]
 
     undone = 0
     for seed in range(60):
@@ -221,7 +317,7 @@ def test_undoing_every_edit_restores_the_file_whenever_the_formatter_ran(open_wi
         for step in range(6):
             at, lines = file.anchors(), file.data().decode().split("\n")[:-1]
             whole = [n for n in at if lines[n - 1].startswith("old") or lines[n - 1].endswith('"')]
-            new = [rng.choice(["n{}", "n{} 'q'", "n{}(,x{})"]).replace("{}", f"{step}.{n}") for n in range(3)]
+            new = [rng.choice(["n{}", "n{} 'q'", "n{}(x{})"]).replace("{}", f"{step}.{n}") for n in range(3)]
             kind, (pos, to) = rng.choice(["replace", "append", "move"]), rng.sample(whole, 2)
             fields = {"to": at[to]} if kind == "move" else {"lines": new[rng.randrange(3 + (kind == "replace")) :]}
             before = "".join(f"{part}\n" for line in lines for part in tidy(line))

@@ -70,6 +70,30 @@ def test_an_anchor_that_the_receiver_has_too_needs_confirm(file):
     assert file.data("g.txt").split(b"\n")[11::20] == [b"A", b"line 12"]
 
 
+@pytest.mark.parametrize("case", ["patched", "no final newline", "moved on", "reformatted"])
+def test_and_so_it_does_whatever_else_befalls_the_lines(open_with, case):
+    file = open_with("a\nb\nc( 1)\nd\ne\n\n")
+    file.write("a\nb\nc( 1)\nd\nz" + "\n" * (case != "no final newline"), "g.txt")
+    file.at, _ = file.anchors(), file.anchors("g.txt")
+    patch = [op("replace_text", file.at[2], old_text="b", new_text="B\nB")] * (case == "patched")
+    moved = file.applies(move(file, 2, 6), *patch)
+    name = "h.txt" if case == "moved on" else "g.txt"
+    if case == "moved on":
+        file.applies(op("move", file.at[1], end=anchor_of(moved, "e"), to_file=name), file_path="g.txt")
+    elif case == "reformatted":
+        file.write("c(1)".join(file.data(name).decode().rsplit("c( 1)", 1)), name)
+    assert "that you moved here" in file.refuses(STALE, replace(file.at[3], "X"), file_path=name)
+
+
+def test_lines_beside_a_patch_and_those_that_were_reformatted_take_theirs_along(file):
+    typed = anchor_of(file.applies(replace(file.at[15], "f( 1)")), "f( 1)")
+    file.write(file.data().replace(b"f( 1)", b"f(\n  1\n)"))
+    file.applies(move(file, 11, 16), op("replace_text", file.at[12], old_text="12", new_text="A\nB"))
+    assert "line A" in file.refuses(STALE, replace(file.at[11], end=file.at[13]), file_path="g.txt")
+    file.applies(replace(file.at[13], "X"), op("append", typed, lines=["Y"]), file_path="g.txt")
+    assert file.data("g.txt") == b"line 11\nline A\nB\nX\nline 14\nf(\n  1\n)\nY\nline 16\n"
+
+
 def test_after_a_second_move_of_the_same_lines_the_refusal_gives_the_new_anchor(file):
     for edit in move(file, 11, 16), op("undo"), move(file, 10, 16):
         file.applies(edit)

@@ -244,3 +244,11 @@ def test_a_named_encoding_outlasts_a_change_that_leaves_the_file_ascii(open_with
     file.write("a\nb\n")
     file.applies(op("replace", anchors[1], lines=["中文"]))
     assert file.data().decode("gbk") == "中文\nb\n"
+
+
+@pytest.mark.parametrize(("name", "is_slip"), [("test_dictutil.py", True), ("test_bitutils.py", False)])
+def test_a_new_to_file_is_doubted_only_within_one_typo_of_another(open_with, name, is_slip):
+    file = open_with("a\nb\n")
+    file.write("", "tests/test_dictutils.py")
+    result = file.edit({"op": "copy", "pos": file.anchors()[1], "to_file": f"tests/{name}"})
+    assert ("Did you mean" in result.text, result.is_error) == (is_slip, is_slip)

@@ -223,6 +223,17 @@ def test_a_structural_rewrite_keeps_what_stands_around_it(open_with, name, befor
     assert file.data().decode() == after
 
 
+def test_hits_follow_a_file_that_the_session_renames(open_with):
+    file = open_with("old\n")
+    found = file.grep("old")
+    file.applies({"op": "rename_file", "to_file": "sub/g.txt"})
+    assert "sub/g.txt (1)" in file.applies(hits(found, "new"), dry_run=True)
+    file.applies({"op": "undo"})
+    assert "f.txt (1)" in file.applies(hits(found, "new"), dry_run=True)
+    (file.root / "f.txt").unlink()
+    assert file.refuses("FS_NOT_FOUND", hits(found, "new")).endswith("f.txt does not exist. Run grep again.")
+
+
 def renamed(open_with):
     file = open_with("a\nold(1)\nb\nold(2)\nc\n")
     at = file.anchors()

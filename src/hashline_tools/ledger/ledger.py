@@ -19,7 +19,7 @@ from .identity import Identity
 from .issued import Issued
 from .own_edits import Arrival, OwnEdits, Retouch, dumped, restored
 from .tidying import REACH, Gap
-from .unseen import TIDIED, Unseen
+from .unseen import Unseen
 
 CALLS_KEPT = 1000
 REFLOWED_KEPT = 2000
@@ -119,10 +119,11 @@ class Ledger:
         return places
 
     def follow_tidying(self, text: Text, runs: Sequence[Run], places: Mapping[Gap, tuple[int, int]]) -> None:
-        """Take in a formatter's pass over `own_places`. Anchors last, but its lines are not discarded unseen."""
+        """Take in a formatter's pass over `own_places`. Anchors last, but new tokens are not discarded unseen."""
         before, after = self.identity, self.identity.following(runs, text.count)
-        self.unseen.record(before, runs, after, TIDIED)
-        for ((line, _), (start, stop), _, is_one_line), dates in places.items():
+        for ((line, old_stop), (start, stop), _, is_one_line, _, is_exact), dates in places.items():
+            if not is_exact or self.unseen.between(before, max(line - 1, 0), min(old_stop + 1, before.count)):
+                self.unseen.record_tidied(after, start, stop)
             self.own.record_tidied(after.pieces(start, stop), *dates)
             if is_one_line:
                 self.reflowed[before.id_at(line)] = after.id_at(start), stop - start
@@ -143,7 +144,9 @@ class Ledger:
     def namesake_of(self, code: int, shown: int) -> int | None:
         """The line that had this anchor in another file, if it came after `shown` and has not been read since."""
         line_id, date = self.namesakes.get(code, (0, 0))
-        return self.identity.line_of(line_id) if date > max(shown, self.retired[line_id]) else None
+        if date <= max(shown, self.retired[line_id]):
+            return None
+        return span[0] if (span := self.reflowed_as(line_id)) else self.identity.line_of(line_id)
 
     def hold(self, text: Text) -> None:
         self.text = None if isinstance(text, StreamedText) else text

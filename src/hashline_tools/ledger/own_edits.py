@@ -64,7 +64,7 @@ class OwnEdits:
         self.written.set([(before.next_id, after.next_id)], date)
         moves, patches = Arrival(0, date, True, Marks()), Retouch(0, date, [], Marks())
         shifts = Retouch(0, date, None, Marks())
-        for block, ((start, stop, lines, origin, _, is_indented), at) in enumerate(change.placed, 1):
+        for block, ((start, stop, lines, origin, _, is_indented, _), at) in enumerate(change.placed, 1):
             ids = after.pieces(at, at + len(lines))
             if origin is not None:
                 if start == stop:

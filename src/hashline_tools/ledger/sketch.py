@@ -8,17 +8,22 @@ import marshal
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import islice
 
 from xxhash import xxh3_64_digest
 
 from ..text.lines import Text, text_from
 from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, name_in
 from .tidying import Earlier, weights_of
+from .tokens import Fingerprint, fingerprint
 
 # A block's digest. Then, of its lines: their digests, starts, quotes and #, the digests of names, and their weights.
 BlockSketch = tuple[bytes, bytes, bytes, bytes, dict[int, bytes], bytes]
 Sketch = list[BlockSketch]
+Fingerprints = dict[bytes, Fingerprint]  # by a line's digest
 
+FINGERPRINTS_KEPT = 500
+_LONGEST_FINGERPRINTED = 1000
 _NO_QUOTES = bytes(range(256)).translate(None, b"\n#\1\2")
 # A line that can head a block: the next one with code is further in, or in the next block.
 _HEAD = rb"\n(?=([ \t]*+)([^\n%s][^\n]*+)(?:\n[ \t]*+(?:[%s][^\n]*+)?(?=\n))*+\n(?:\1[ \t%s]|\Z))" % (
@@ -37,9 +42,30 @@ def sketch_of(text: Text, previous: Sketch) -> Sketch:
     return sketch
 
 
-def earlier(sketch: Sketch, substance: bytes, new: Text) -> Earlier:
+def with_new_lines(known: Fingerprints, text: Text, sketch: Sketch, previous: Sketch) -> Fingerprints:
+    """A formatter is likeliest to touch the lines that came last."""
+    now, before = ({block[0] for block in each} for each in (sketch, previous))
+    old_lines = {digest for block in previous if block[0] not in now for digest in _line_digests(block)}
+    changed = (
+        pair
+        for index, block in enumerate(sketch)
+        if block[0] not in before
+        for pair in zip(_line_digests(block), text.contents(*text.starts[index : index + 2]), strict=True)
+        if pair[0] not in old_lines and len(pair[1]) <= _LONGEST_FINGERPRINTED
+    )
+    known = known | {digest: fingerprint(line) for digest, line in islice(changed, FINGERPRINTS_KEPT)}
+    return dict(list(known.items())[-FINGERPRINTS_KEPT:]) if len(known) > FINGERPRINTS_KEPT else known
+
+
+def earlier(sketch: Sketch, substance: bytes, fingerprints: Fingerprints, new: Text) -> Earlier:
     weights = cache(lambda: [weight for block in sketch for weight in marshal.loads(block[-1])])
-    return Earlier(stand_in(sketch, new), lambda: substance, lambda start, stop: weights()[start:stop])
+    digests = cache(lambda: [digest for block in sketch for digest in _line_digests(block)])
+    return Earlier(
+        stand_in(sketch, new),
+        lambda: substance,
+        lambda start, stop: weights()[start:stop],
+        lambda line: fingerprints.get(digests()[line]),
+    )
 
 
 def stand_in(sketch: Sketch, new: Text) -> Text:
@@ -59,6 +85,10 @@ def stand_in(sketch: Sketch, new: Text) -> Text:
                 line = start + rest if start.strip() else start
             lines.append(line + b"\r")
     return text_from(lines, new.form._replace(newline=b"\n", absent_ending=b""))
+
+
+def _line_digests(block: BlockSketch) -> list[bytes]:
+    return [block[1][at : at + 8] for at in range(0, len(block[1]), 8)]
 
 
 def _sketched(digest: bytes, data: bytes) -> BlockSketch:

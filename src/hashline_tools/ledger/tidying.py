@@ -4,17 +4,22 @@ It is known by two things: the file differs in layout alone, and only at places 
 Any other change is an outside one. What is left of a text without its layout is its substance.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..text.intervals import Span
-from ..text.lines import Text, digest_of
+from ..text.lines import Block, Text, digest_of
 from ..text.splice import Run
+from .tokens import Fingerprint, are_same, fingerprint
 
 _LAYOUT = b" \t\r\"',;()\\"
+_LEADING_ZERO = rb"0(?<![\w.]0)(?=\.\d)"  # formatters write 0.5 for .5
 REACH = 2  # formatters also settle the blank lines around what was written
+
+Tokens = Literal["strict", "loose", None]  # as a language has it
 
 
 class Earlier(NamedTuple):
@@ -23,10 +28,16 @@ class Earlier(NamedTuple):
     text: Text  # or a stand-in for it
     substance: Callable[[], bytes]
     weights: Callable[[int, int], Sequence[int]]  # of these lines
+    fingerprint: Callable[[int], Fingerprint | None]  # of a line, if it is still known
 
     @classmethod
     def of(cls, text: Text) -> "Earlier":
-        return cls(text, partial(substance_of, text), lambda start, stop: weights_of(text.joined(start, stop)))
+        return cls(
+            text,
+            partial(substance_of, text),
+            lambda start, stop: weights_of(text.joined(start, stop)),
+            lambda line: fingerprint(text.contents(line, line + 1)[0]),
+        )
 
 
 class Gap(NamedTuple):
@@ -36,32 +47,38 @@ class Gap(NamedTuple):
     new: Span
     is_blank: bool = False
     is_one_line: bool = False  # the new lines are that line, and start as far in
+    is_whole: bool = False  # it opens, closes and indents nothing anew, so no other change depends on it
+    is_exact: bool = False  # nor can it have changed what the code means
 
 
 def substance_of(text: Text) -> bytes:
     """As a digest. How the file is saved counts as substance."""
     form = text.form.bom, text.form.newline, bytes([bool(text.form.absent_ending), bool(text.crlf_count)])
-    return digest_of(chain(form, (bytes(block).translate(None, _LAYOUT + b"\n") for block in text.blocks)))
+    return digest_of(chain(form, (_without(_LAYOUT + b"\n", block) for block in text.blocks)))
 
 
 def weights_of(lines: bytes) -> list[int]:
     """How much substance each line has."""
-    return list(map(len, lines.translate(None, _LAYOUT).split(b"\n")[:-1]))
+    return list(map(len, _without(_LAYOUT, lines).split(b"\n")[:-1]))
 
 
-def gaps_between(runs: Sequence[Run], earlier: Earlier, new: Text) -> list[Gap]:
+def _without(layout: bytes, lines: Block) -> bytes:
+    return re.sub(_LEADING_ZERO, b"", lines).translate(None, layout)
+
+
+def gaps_between(runs: Sequence[Run], earlier: Earlier, new: Text, tokens: Tokens) -> list[Gap]:
     """For versions with the same substance. None at all if lines have changed places."""
     gaps, old_end, new_end = list[Gap](), 0, 0
     for old, now, length in [*runs, (earlier.text.count, new.count, 0)]:
         if old < old_end:
             return []
         if old > old_end or now > new_end:
-            gaps += _parts(Gap((old_end, old), (new_end, now)), earlier, new)
+            gaps += _parts(Gap((old_end, old), (new_end, now)), earlier, new, tokens)
         old_end, new_end = old + length, now + length
     return gaps
 
 
-def _parts(gap: Gap, earlier: Earlier, new: Text) -> Iterator[Gap]:
+def _parts(gap: Gap, earlier: Earlier, new: Text, tokens: Tokens) -> Iterator[Gap]:
     """Cut wherever both versions start or end a line at the same substance."""
     olds = _statements(earlier.text, gap.old, earlier.weights(*gap.old))
     news = _statements(new, gap.new, weights_of(new.joined(*gap.new)))
@@ -73,8 +90,14 @@ def _parts(gap: Gap, earlier: Earlier, new: Text) -> Iterator[Gap]:
     for (old, now), (old_stop, stop) in pairwise(sorted(cuts)):
         before, after = earlier.text.contents(old, old_stop), new.contents(now, stop)
         is_blank = not any(map(bytes.strip, [*before, *after]))
-        is_one_line = is_aligned and not is_blank and len(before) == 1 and _indent(before[0]) == _indent(after[0])
-        yield Gap((old, old_stop), (now, stop), is_blank, is_one_line)
+        is_level = is_aligned and bool(before and after) and _indent(before[0]) == _indent(after[0])
+        is_whole = is_exact = is_blank
+        if is_level and not is_blank:
+            known = list(filter(None, map(earlier.fingerprint, range(old, old_stop))))
+            is_whole = len(known) == len(before) and are_same(known, after, is_loose=True)
+            is_exact = is_whole and (tokens == "loose" or are_same(known, after, is_loose=False))
+        is_one_line = is_level and not is_blank and len(before) == 1
+        yield Gap((old, old_stop), (now, stop), is_blank, is_one_line, is_whole, is_exact and bool(tokens))
 
 
 def _indent(line: bytes) -> bytes:

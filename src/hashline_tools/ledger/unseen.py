@@ -22,8 +22,8 @@ class Unseen:
     def marks(self) -> tuple[Marks, ...]:
         return self.added, self.above_cut, self.below_cut, self.reordered
 
-    def record(self, before: Identity, runs: Sequence[Run], after: Identity, kind: int = CHANGED) -> None:
-        self.added.set([(before.next_id, after.next_id)], kind)
+    def record(self, before: Identity, runs: Sequence[Run], after: Identity) -> None:
+        self.added.set([(before.next_id, after.next_id)], CHANGED)
         if not runs:
             return
         above, below, reordered = (bytearray(before.count) for _ in range(3))
@@ -38,7 +38,14 @@ class Unseen:
         for old, _, length in _crossing(runs):
             reordered[old : old + length] = b"\1" * length
         for marks, flags in (self.above_cut, above), (self.below_cut, below), (self.reordered, reordered):
-            marks.set(before.flagged(flags), kind)
+            marks.set(before.flagged(flags), CHANGED)
+
+    def record_tidied(self, identity: Identity, start: int, stop: int) -> None:
+        if start < stop:
+            self.added.set(identity.pieces(start, stop), TIDIED)
+        else:
+            self.above_cut.set(identity.pieces(max(start - 1, 0), start), TIDIED)
+            self.below_cut.set(identity.pieces(start, min(start + 1, identity.count)), TIDIED)
 
     def clear(self, ids: Sequence[Span]) -> None:
         for marks in filter(None, self.marks):

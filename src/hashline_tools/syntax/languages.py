@@ -35,6 +35,7 @@ _PYTHON = Language(
     ),
     Layout(_TRIPLE_QUOTES),
     always_utf8=True,
+    tokens="loose",
     checker=Lazy("formats.python", "new_error"),
     shortcut=Lazy("formats.python", "valid_nearby"),
     string_finder=Lazy("formats.python", "continued_lines"),
@@ -78,6 +79,7 @@ _JAVASCRIPT = Language(
         contexts=("%s", "class _ { %s }", "_ = { %s }", "<_ %s />"),
     ),
     Layout((b"`",)),
+    tokens="loose",
 )
 _TSX_GRAMMAR = _JS._replace(
     name="tsx",
@@ -322,6 +324,7 @@ _BASH = Language(
         most_new_lines=40,
         bridge=Lazy("formats.bash", "bridge"),
     ),
+    tokens=None,
 )
 
 _KOTLIN = Language(

@@ -1,7 +1,7 @@
 """What a language is made of, and the values that this package returns. Lists of words are strings with spaces."""
 
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Error = tuple[int, str]
 """A line and a message."""
@@ -118,6 +118,8 @@ class Language(NamedTuple):
     layout: Layout = Layout()
     is_code: bool = True
     """A programming language, not prose, markup or data."""
+    tokens: Literal["strict", "loose", None] = "strict"
+    """Spacing between them means nothing. If loose, nor do semicolons and the kind of quote. None if it can."""
     is_data: bool = False
     always_utf8: bool = False
     """It is UTF-8 unless a file says otherwise."""

@@ -18,6 +18,7 @@ class Splice(NamedTuple):
     origin: int | None = None  # where the lines stood, if they are the same lines, moved or patched in place
     author: Literal["typed", "patched", None] = None  # the caller wrote out these lines, or part of them
     is_indented: bool = False  # the lines from `origin` have been shifted
+    mover: int | None = None  # the op that brings the lines from another file
 
 
 # Lines that two versions share: old start, new start, length. Plain, since a shuffle makes one for each line.

@@ -20,9 +20,10 @@ def with_directions(error: HashlineError, host: Host, target: Target) -> Hashlin
     return HashlineError(error.code, error.message + directions)
 
 
-def near_names(host: Host, path: str, likeness: float) -> list[str]:
+def near_names(host: Host, path: str, likeness: float, most_typos: int | None = None) -> list[str]:
     """Paths that exist and differ little from `path`, in any of its parts."""
     from rapidfuzz import fuzz, process
+    from rapidfuzz.distance import OSA
 
     def near(path: str, mark: str, depth: int) -> list[str]:
         parent, name = os.path.split(path)
@@ -37,7 +38,8 @@ def near_names(host: Host, path: str, likeness: float) -> list[str]:
         )
         return [os.path.join(parent, entry) for entry, score, _ in found if score > found[0][1] - 5]
 
-    return [name.replace(os.sep, "/") for name in near(path, "", 0)]
+    names = [name.replace(os.sep, "/") for name in near(path, "", 0)]
+    return [name for name in names if not most_typos or OSA.distance(name, path, processor=_plain) <= most_typos]
 
 
 def _entries(host: Host, directory: str) -> list[str]:
@@ -50,4 +52,4 @@ def _plain(name: str) -> str:
     """Without what a model is apt to get wrong: case, width, spaces and separators."""
     from unicodedata import normalize
 
-    return re.sub(r"[\s_-]", "", normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_/\\-]", "", normalize("NFKC", name).casefold())

@@ -113,8 +113,11 @@ def commit_undo(workspace: Workspace, undo: Undo) -> None:
         ledger = workspace.ledger(change.target.key)
         ledger.commit_undo(change.lines, undo.sequels[change.target.key].trace)
         ledger.happened(Event.EDITED)
-    for ledger in map(workspace.ledger, undo.named):
+    for key in undo.named:
+        ledger = workspace.ledger(key)
         ledger.history = [entry for entry in ledger.history if entry != undo.id]
+        if ledger.history and key not in undo.sequels:
+            layout_log.pass_on(workspace.memory, undo.id, key, ledger.history[-1])
     for key, (_, found, relaid) in undo.sequels.items():
         if found and any(relaid) and (ledger := workspace.ledger(key)).history:
             layout_log.note(workspace.memory, ledger.history[-1], key, found, ledger.digest, relaid)

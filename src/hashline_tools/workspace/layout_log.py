@@ -15,5 +15,11 @@ def note(memory: Memory, entry: str, key: str, old: bytes, new: bytes, passes: l
     memory.remember(name, (first, new, earlier + passes) if last == old else (old, new, passes))
 
 
+def pass_on(memory: Memory, entry: str, key: str, earlier_entry: str) -> None:
+    """For a file that the call only read."""
+    if record := memory.recall(f"relaid {entry} {key}"):
+        note(memory, earlier_entry, key, *record)
+
+
 def forget(memory: Memory, entry: str, key: str) -> None:
     memory.remember(f"relaid {entry} {key}", None)

@@ -73,7 +73,7 @@ class Memory:
             return None
         from ..ledger.sketch import earlier
 
-        return earlier(saved[1], saved[2], new)
+        return earlier(saved[1], saved[2], saved[3], new)
 
     def recall(self, name: str) -> Any:
         if (packed := self._records.get(name)) is None and self._store:
@@ -109,11 +109,14 @@ class Memory:
         if ledger.is_seen and _version(ledger) != self._held[key]:
             most = CONTENT_BYTES if ledger.has_changed_outside else store.sketch_bytes
             if ledger.text and 0 < ledger.text.size <= most:
-                from ..ledger.sketch import sketch_of
+                from ..ledger.sketch import sketch_of, with_new_lines
 
-                _, earlier, _ = store.load("sketch", key) or (None, [], None)
-                substance = substance_of(ledger.text) if ledger.history else b""
-                store.save("sketch", key, (_version(ledger), sketch_of(ledger.text, earlier), substance))
+                _, earlier, _, fingerprints = store.load("sketch", key) or (None, [], None, {})
+                sketch, substance = sketch_of(ledger.text, earlier), b""
+                if ledger.history:
+                    substance = substance_of(ledger.text)
+                    fingerprints = with_new_lines(fingerprints, ledger.text, sketch, earlier)
+                store.save("sketch", key, (_version(ledger), sketch, substance, fingerprints))
             else:
                 store.save("sketch", key, None)
         store.save("ledger", key, ledger.dump())

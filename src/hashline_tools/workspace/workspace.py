@@ -159,9 +159,10 @@ class Workspace:
         if isinstance(new, StreamedText) or not (old := self.memory.earlier(file.target.key, ledger, new)):
             return ledger.follow(new, loading.unchanged_start(ledger, new))
         runs = surviving(old.text, new, file.is_config)
+        tokens = file.language.tokens if file.language and file.is_code else None
         only_layout = ledger.history and old.substance() == substance_of(new)
-        if not (places := only_layout and ledger.own_places(gaps_between(runs, old, new))):
+        if not (places := only_layout and ledger.own_places(gaps_between(runs, old, new, tokens))):
             return ledger.follow(new, runs)
-        relaid = [(*gap.old, *gap.new, gap.is_blank) for gap in places]
+        relaid = [(*gap.old, *gap.new, gap.is_blank, gap.is_whole) for gap in places]
         layout_log.note(self.memory, ledger.history[-1], file.target.key, ledger.digest, new.digest, [relaid])
         ledger.follow_tidying(new, runs, places)

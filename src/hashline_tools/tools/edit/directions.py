@@ -48,7 +48,7 @@ def lost(problems: Problems, file: OpenFile, anchor: Anchor, line_id: int) -> in
         problems.add(Code.STALE_ANCHOR, message, file, [(other, other + 1)])
         return line
     if name := next((name for first, stop, name in file.ledger.departures if first <= line_id < stop), None):
-        problems.add(Code.STALE_ANCHOR, f"you have moved the line of {anchor.name} to {name}. Edit it there.")
+        problems.add(Code.STALE_ANCHOR, f"you have moved the line of {anchor.name} to {name}. Its anchor went with it.")
         return line
     statement = [] if problems.are_many or not file.text.count else [_statement(file.text, line)]
     own, message = file.ledger.own, f"the line of {anchor.name} has changed or cannot be found again."

@@ -10,7 +10,6 @@ from ...errors import Code, HashlineError, naming
 from ...text import substring
 from ...text.compose import encoded
 from ...text.encoding import Encoding
-from ...text.intervals import Span
 from ...text.splice import Splice, apply
 from ...text.substring import Patch
 from ...workspace.host import Target
@@ -48,11 +47,11 @@ class Claim(NamedTuple):
 
 
 class Departure(NamedTuple):
-    """Lines that go to another file as they are, but for their indentation."""
+    """Lines that an op moves to another file."""
 
-    ids: Sequence[Span]
+    op: int
     destination: "Draft"
-    splice: Splice  # the one that puts them there
+    kept: Sequence[tuple[int, int, int]]  # the ids of those that it does not patch, and how far into the block they go
 
 
 class Draft:
@@ -123,6 +122,17 @@ class Draft:
                 splice = Splice(splice.start, splice.stop, splice.lines, splice.start, splice.author)
             self._rewrites.append(Step(op, start, stop, [splice]))
             self._drops_final_newline |= drops_final_newline
+
+    def unpatched(self, start: int, stop: int) -> list[tuple[int, int, int]]:
+        """For a `Departure`, before `take_lines`."""
+        kept, offset = [], 0
+        patches = [step.splices[0] for step in self._rewrites if start <= step.start and step.stop <= stop]
+        for patch in [*patches, Splice(stop, stop, [])]:
+            for first, end in self.file.ledger.identity.pieces(start, patch.start):
+                kept.append((first, end, offset))
+                offset += end - first
+            start, offset = patch.stop, offset + len(patch.lines)
+        return kept
 
     def take_lines(self, start: int, stop: int) -> list[bytes] | None:
         """The lines with the patches that lie inside them, which go along. None if there are no such patches."""

@@ -62,8 +62,8 @@ class Locator:
         """The line at `pos`, or the range `pos..end`, checked whole."""
         if not end:
             return (spot.line, spot.stop) if (spot := self._single(pos, use, typed)) else None
-        first = self._spot(pos, use)
-        last = first if end.key == pos.key else self._spot(end, use)
+        first = self._spot(pos)
+        last = first if end.key == pos.key else self._spot(end)
         start, stop, name = first.line, last.stop, f"{pos.name}..{end.name}"
         if end.line < pos.line and not (first.issue and last.issue and start < stop):
             self._problems.add(Code.INVALID_ARGS, f"end {end.name} is before pos {pos.name}.")
@@ -72,7 +72,7 @@ class Locator:
             message = f"the ends of {name} have been moved apart."
             self._problems.add(Code.STALE_ANCHOR, message, self.file, [(start, start + 1), (stop - 1, stop)])
             return None
-        if last is not first and start < stop <= self.file.text.count:
+        if (last is not first or first.reflowed) and start < stop <= self.file.text.count:
             self._check_inside(name, first, last, use, from_elsewhere=not self.never_issued.isdisjoint((pos, end)))
         if not (first.issue and last.issue):
             return None
@@ -89,13 +89,15 @@ class Locator:
         return "matched", self.file.target.key, *map(self.file.ledger.identity.id_at, self.matched)
 
     def _single(self, anchor: Anchor, use: Use, typed: Sequence[str]) -> Spot | None:
-        if not (spot := self._spot(anchor, use)).issue:
+        if not (spot := self._spot(anchor)).issue:
             return None
+        if spot.reflowed and use.discards:
+            self._check_inside(anchor.name, spot, spot, use, from_elsewhere=False)
         self._check_text(anchor, spot.line, spot.stop)
         self._check_retouched(anchor.name, (spot.line, spot.stop), spot.issue.first, use, typed)
         return spot
 
-    def _spot(self, anchor: Anchor, use: Use) -> Spot:
+    def _spot(self, anchor: Anchor) -> Spot:
         file, ledger = self.file, self.file.ledger
         if not (issue := ledger.issued.find(anchor)):
             self.never_issued.add(anchor)
@@ -113,9 +115,6 @@ class Locator:
                 Spot(line, issue._replace(line_id=line_id), span[1] - line),
                 max(retired, ledger.retired[line_id]),
             )
-            if use.discards:  # a person can change meaning by layout too
-                message = f"the line of {anchor.name} has been reformatted{directions.at_lines([span])}."
-                self._problems.add(Code.STALE_ANCHOR, message, file, [span], doubt=("reflowed", line_id))
         else:
             return Spot(directions.lost(self._problems, file, anchor, issue.line_id), None)
         self.line_ids.append(ledger.identity.id_at(line))

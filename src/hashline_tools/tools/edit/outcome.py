@@ -49,22 +49,29 @@ def perform(workspace: Workspace, wording: Wording, call: EditCall, waived: Coll
         outcomes.append(FileOutcome(change, f"{len(draft.ops)} edit(s) applied" * bool(draft.ops), draft.shows_rows))
     if plan.moves:
         _hand_over_anchors(drafts, transaction.changes)
+    follow_renames(workspace, transaction.changes)
     _settle(plan, call)
     _count_no_op(workspace, b"")
     return result.applied(workspace, outcomes, notes, warnings)
 
 
+def follow_renames(workspace: Workspace, changes: Sequence[FileChange]) -> None:
+    if new_keys := {change.source.key: change.target.key for change in changes if change.renamed_from}:
+        from ..grep import searches
+
+        searches.follow_renames(workspace, new_keys)
+
+
 def _hand_over_anchors(drafts: Sequence[Draft], changes: Sequence[FileChange]) -> None:
     from ...ledger.transfer import Block, hand_over
 
-    places = {id(splice): (change.target.name, line) for change in changes for splice, line in change.placed}
+    places = {
+        splice.mover: (change.target.name, (line, line + len(splice.lines)), splice.is_indented)
+        for change in changes
+        for splice, line in change.placed
+    }
     for source in drafts:
-        # A splice is not there if its file's end made it lose a line.
-        if blocks := [
-            Block(ids, destination.file.ledger, *places[id(splice)], splice.is_indented)
-            for ids, destination, splice in source.departures
-            if id(splice) in places
-        ]:
+        if blocks := [Block(kept, to.file.ledger, *places[op]) for op, to, kept in source.departures if op in places]:
             hand_over(source.file.ledger, blocks)
 
 

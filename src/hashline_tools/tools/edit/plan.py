@@ -60,20 +60,20 @@ class Plan:
             self.keys[path] = target.key
         return target
 
-    def draft(self, path: str, *, whole_file: bool = False) -> Draft:
+    def draft(self, path: str, *, whole_file: bool = False, if_missing: str = "") -> Draft:
         """`whole_file`: the op does not look at lines, so a binary file will do, and a symlink stands for itself."""
         target = self.target(path, follow=not whole_file)
         if not (draft := self.drafts.get(target.key)):
-            with self._once_for(path, target):
+            with self._once_for(path, target, if_missing):
                 draft = self.adopt(self.workspace.open(target, whole=True, any_kind=whole_file))
         if not whole_file and draft.file.contents not in (None, draft.text):
             raise HashlineError(Code.NOT_TEXT, f"{path} cannot be edited in the call that renames or deletes it.")
         return draft
 
-    def usable_draft(self, path: str) -> Draft | None:
+    def usable_draft(self, path: str, if_missing: str) -> Draft | None:
         """For an op on many files, which goes on past one that cannot be opened."""
         with suppress(_Reported):
-            return self.draft(path)
+            return self.draft(path, if_missing=if_missing)
         return None
 
     def adopt(self, file: OpenFile) -> Draft:
@@ -279,7 +279,7 @@ class Plan:
             self.problems.add(Code.NOT_TEXT, "these lines hold bytes that are not valid in the file's encoding.")
 
     @contextmanager
-    def _once_for(self, path: str, target: Target | None = None) -> Iterator[None]:
+    def _once_for(self, path: str, target: Target | None = None, if_missing: str = "") -> Iterator[None]:
         """What is wrong with a file is told once, not for each op."""
         if path in self._failed:
             raise _Reported
@@ -291,8 +291,8 @@ class Plan:
             host, op, self.problems.op = self.workspace.host, self.problems.op, None
             told = with_directions(error, host, target) if target and not self.problems.are_many else error
             maker = "create_file" if host.manages_files else "write, since these files are remote"
-            creating = f" To make it, use {maker}." * (error.code is Code.NOT_FOUND)
-            self.problems.add(error.code, told.message + creating)
+            advice = f" {if_missing or f'To make it, use {maker}.'}" * (error.code is Code.NOT_FOUND)
+            self.problems.add(error.code, told.message + advice)
             self.problems.op = op
             self._failed.add(path)
             raise _Reported from None

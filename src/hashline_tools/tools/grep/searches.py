@@ -11,7 +11,7 @@ from ...workspace.workspace import Workspace
 from ..wording import new_id
 from .ripgrep import Query
 
-__all__ = ["FileHits", "Search", "digest", "recall", "remember"]
+__all__ = ["FileHits", "Search", "digest", "follow_renames", "recall", "remember"]
 
 SEARCHES_KEPT = 32
 
@@ -37,6 +37,18 @@ def remember(workspace: Workspace, search: Search) -> str:
         workspace.memory.remember(f"search {old}", None)
     workspace.memory.remember("searches", kept[-SEARCHES_KEPT:])
     return name
+
+
+def follow_renames(workspace: Workspace, new_keys: Mapping[str, str]) -> None:
+    """By the old keys. Hits go with a file that the session renames, as anchors do."""
+    for name in workspace.memory.recall("searches") or ():
+        query, directory, files = workspace.memory.recall(f"search {name}") or (None, "", {})
+        names = [new_keys.get(os.path.normpath(os.path.join(directory, path)), path) for path in files]
+        if names != list(files):
+            names = [path.removeprefix(os.path.join(directory, "")) for path in names]
+            workspace.memory.remember(
+                f"search {name}", (query, directory, dict(zip(names, files.values(), strict=True)))
+            )
 
 
 def recall(workspace: Workspace, name: str) -> Search:

@@ -42,7 +42,7 @@ _PATHS = Kind(PATH.schema, lambda name, value: [PATH.parse(name, item) for item 
 
 
 class GrepCall(Arguments):
-    pattern = required(STRING, "Regex, matched within one line", keeps_empty=True)
+    pattern = required(STRING, "Ripgrep regex, matched within one line", keeps_empty=True)
     path = defaulting(_PATHS, list[str](), "File or directory")
     glob = defaulting(STRING, "", "e.g. *.py,*.ts")
     ignore_case = defaulting(BOOLEAN, False)
@@ -90,10 +90,10 @@ def _every_hit(finder: Finder) -> list[tuple[str, int, str]]:
 
 
 def _query(call: GrepCall) -> Query:
-    if not 0 < len(call.pattern) <= MAX_PATTERN or len(call.glob) > MAX_PATTERN or len(call.path) > MAX_PATHS:
-        raise invalid(
-            f'"pattern" must have 1 to {MAX_PATTERN} characters, "glob" no more, and "path" {MAX_PATHS} paths.'
-        )
+    if not call.pattern:
+        raise invalid('"pattern" is empty. To match every line, send "^".')
+    if max(len(call.pattern), len(call.glob)) > MAX_PATTERN or len(call.path) > MAX_PATHS:
+        raise invalid(f'"pattern" and "glob" may have {MAX_PATTERN} characters each, and "path" {MAX_PATHS} paths.')
     if call.structural and (call.literal or call.ignore_case):
         raise invalid('"structural" does not go with "literal" or "ignore_case".')
     if not call.structural and ("\n" in call.pattern or "\r" in call.pattern):

@@ -34,6 +34,7 @@ class Undo(AloneOp):
         if dry_run:
             return result.previewed(workspace, changes, [], [])
         history.commit_undo(workspace, undo)
+        outcome.follow_renames(workspace, changes)
         outcomes = [result.FileOutcome(change, "last edit undone", shows_rows=True, is_undo=True) for change in changes]
         return result.applied(workspace, outcomes, [f"Reversed: {undo.summary}."], [])
 

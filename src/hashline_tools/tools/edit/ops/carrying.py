@@ -17,7 +17,7 @@ from ..warnings import for_indent
 from .files import exists, new_file
 
 # A missing `to_file` this like an existing name is more likely a slip than a new file.
-_SLIP_LIKENESS = 0.9
+_SLIP_LIKENESS, _SLIP_TYPOS = 0.9, 1
 
 
 class _Transfer(Op):
@@ -55,13 +55,17 @@ class _Transfer(Op):
         from ...missing import near_names
 
         if names := [
-            name for name in near_names(host, path, _SLIP_LIKENESS) if host.resolve(name).key not in plan.drafts
+            name
+            for name in near_names(host, path, _SLIP_LIKENESS, _SLIP_TYPOS)
+            if host.resolve(name).key not in plan.drafts
         ]:
             message = f"{path} does not exist and would be created. Did you mean {' or '.join(names)}?"
             plan.problems.add(Code.NOT_FOUND, message, doubt=("new file", plan.keys[path]))
         return new_file(plan, path, [source.text.line(line) for line in range(*span)[:2]], source)
 
     def _carry(self, plan: Plan, source: Draft, start: int, stop: int, destination: Draft, gap: int) -> None:
+        if leaves_file := self.takes_away and destination is not source:
+            source.departures.append(Departure(self.number, destination, source.unpatched(start, stop)))
         patched = source.take_lines(start, stop) if self.takes_away else None
         raw = source.text.raw(start, stop) if patched is None else patched
         contents = [line.removesuffix(b"\r") for line in raw]
@@ -72,11 +76,9 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        are_same = self.takes_away and patched is None
+        origin = start if self.takes_away and destination is source and patched is None else None
         lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
-        splice = Splice(gap, gap, lines, start if are_same and destination is source else None, None, bool(self.indent))
-        if are_same and destination is not source:
-            source.departures.append(Departure(source.file.ledger.identity.pieces(start, stop), destination, splice))
+        splice = Splice(gap, gap, lines, origin, None, bool(self.indent), self.number if leaves_file else None)
         plan.splice(destination, gap, gap, splice, lean=lean)
         if self.takes_away and not source.is_deleted:
             plan.splice(source, start, stop, Splice(start, stop, []))

@@ -54,7 +54,9 @@ class ReplaceHits(Op):
         search = searches.recall(plan.workspace, self.id)
         template, skips = Template(self.new_text, search.query), self._skips(plan)
         files = self._to_judge(plan, search, bool(skips))
-        recorded = {draft: hits for path, hits in files.items() if (draft := plan.usable_draft(path))}
+        recorded = {
+            draft: hits for path, hits in files.items() if (draft := plan.usable_draft(path, "Run grep again."))
+        }
         if strays := skips.keys() - {draft.file.target.key for draft in recorded}:
             raise invalid(f'"skip" has {skips[min(strays)][0].name} in a file without hits. Write it as path:12#PK.')
         find, patches = (_in_structure, rewriting.patches) if search.query.structural else (_in_text, _text_patches)
