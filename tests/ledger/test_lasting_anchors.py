@@ -317,13 +317,52 @@ def test_a_range_around_lines_that_were_indented_does_not_discard_that(shifted):
     assert "would discard" in shifted.refuses(STALE, replace(shifted.at[1], "x", end=shifted.at[6]))
 
 
-@pytest.mark.parametrize(("first", "applies"), [(["def a(): ...", ""], True), (["@cache"], False)])
-def test_a_second_prepend_follows_the_first_unless_that_is_attached_to_the_line(open_with, first, applies):
-    file = open_with("def z(): ...\n", "m.py")
+@pytest.mark.parametrize(
+    ("name", "first", "applies"),
+    [
+        *(("m.py", first, True) for first in (["    a()", ""], ["    a()"], ["    if x:", "        a()"])),
+        *(("m.py", [first], False) for first in ("    @cache", "    # why z", "  if x:", "    y = \\")),
+        ("m.md", ["    a", ""], True),
+        ("m.md", ["    a"], False),
+    ],
+)
+def test_a_second_prepend_follows_the_first_unless_that_is_attached_to_the_line(open_with, name, first, applies):
+    file = open_with("    z()\n", name)
     at = file.anchors()
     file.applies(op("prepend", at[1], lines=first))
-    assert file.edit(op("prepend", at[1], lines=["def b(): ...", ""])).is_error != applies
-    assert file.data().endswith(b"def a(): ...\n\ndef b(): ...\n\ndef z(): ...\n") == applies
+    assert file.edit(op("prepend", at[1], lines=["    b()"])).is_error != applies
+    assert file.data().decode().split("\n") == [*first, *["    b()"] * applies, "    z()", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "lines", "applies"),
+    [
+        ("m.py", "append", ["", "", "def g(): ..."], True),
+        ("m.py", "append", ["", "    tail()"], False),
+        ("m.py", "append", ["f.cache = {}"], False),
+        ("m.md", "append", ["", "More of this section."], False),
+        ("m.py", "prepend", ["def e(): ...", ""], True),
+        ("m.py", "prepend", ["@cache"], False),
+    ],
+)
+def test_a_range_leaves_out_a_new_neighbour_only_if_that_stands_apart(open_with, name, kind, lines, applies):
+    file = open_with("def f():\n    a()\n", name)
+    at = file.anchors()
+    file.applies(op(kind, at[2 if kind == "append" else 1], lines=lines))
+    assert file.edit(replace(at[1], "new", end=at[2])).is_error != applies
+
+
+@pytest.mark.parametrize("carry", [{"op": "move", "indent": 2}, {"op": "move"}, {"op": "wrap", "before": ["{"]}])
+def test_lines_keep_their_anchors_when_a_patch_goes_along_with_them(open_with, carry):
+    file = open_with("a\nb\nc\nd\ne\n")
+    at, indent = file.anchors(), " " * carry.get("indent", 0)
+    file.applies({**carry, "pos": at[1], "end": at[4]}, op("replace_text", at[2], old_text="b", new_text="FIX"))
+    file.applies(replace(at[4], indent + "D"))
+    assert "FIX" in file.refuses(STALE, replace(at[1], indent + "x", end=at[3]))
+    for _ in range(2):
+        file.applies(op("undo"))
+    file.applies(replace(at[1], "x", end=at[3]))
+    assert file.data() == b"x\nd\ne\n"
 
 
 def test_an_insert_at_the_edge_of_a_block_that_was_indented_needs_confirm(open_with):

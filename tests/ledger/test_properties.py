@@ -43,7 +43,8 @@ class File:
 
     def become(self, lines_and_endings, contents, date=0):
         for line, ending in lines_and_endings:
-            line.ending, line.written = ending, line.written if line in self.lines else date
+            is_old = line in self.lines and contents.get(line, line.content).strip() == line.content.strip()
+            line.ending, line.written = ending, line.written if is_old else date
             line.content = contents.get(line, line.content)
         self.lines = [line for line, _ in lines_and_endings]
         self.known = list(self.lines)
@@ -278,7 +279,6 @@ class Trial:
 
         # A replace_text goes along with the lines that the call moves or wraps.
         patched = {number(op["at"][0]): op["new_text"] for op in ops if "at" in op and op["new_text"] != op["old_text"]}
-        touched = {number(op["at"][0]) for op in ops if "at" in op}
         for op in sorted(ops, key=lambda op: "at" not in op):
             kind, pos = op["op"], op.get("pos") or op.get("at", [None])[0]
             if kind in ("append", "prepend"):
@@ -297,8 +297,7 @@ class Trial:
                 shift + (line.content if kind == "copy" else patched.get(at, line.content))
                 for at, line in enumerate(old, start)
             ]
-            is_same = touched.isdisjoint(range(start, stop))
-            if is_same and (kind == "wrap" or (kind == "move" and op["to_file"] == name)):
+            if kind == "wrap" or (kind == "move" and op["to_file"] == name):
                 shifted |= dict(zip(old, texts, strict=True))
             if kind == "replace_text" and op["new_text"] == op["old_text"]:
                 new = [(old[0], old[0].ending)]
@@ -306,14 +305,12 @@ class Trial:
                 contents = op["lines"] if kind == "replace" else [op["new_text"]]
                 new = [fresh([content], old[min(at, len(old) - 1)].ending)[0] for at, content in enumerate(contents)]
             elif kind == "wrap":
-                body = [
-                    (line if is_same else Line(text, ""), line.ending) for line, text in zip(old, texts, strict=True)
-                ]
+                body = [(line, line.ending) for line in old]
                 new = fresh(op["before"], old[0].ending) + body + fresh(op["after"], old[-1].ending)
             else:
                 other, new = self.files[op["to_file"]], []
                 gap = 0 if op["to"] == "start" else number(op["to"], other) + 1 if op["to"] else len(other.lines)
-                same, ending = kind == "move" and other is file and is_same, other.lines[max(gap - 1, 0)].ending
+                same, ending = kind == "move" and other is file, other.lines[max(gap - 1, 0)].ending
                 moved = [(line if same else Line(text, ""), ending) for line, text in zip(old, texts, strict=True)]
                 gaps[op["to_file"]][gap].append((False, moved))
             if kind != "copy":

@@ -73,8 +73,11 @@ def test_its_lines_are_moved_freely_but_stay_newer_than_the_anchors_around_them(
 
 def test_an_insert_that_it_rewrote_still_grows_the_edge(file):
     file.applies(op("append", file.at[2], lines=UNTIDY))
+    second = op("append", file.at[2], lines="    b = 1")
+    earlier = file.refuses(STALE, second)
     formatted(file)
-    assert "since inserted" in file.refuses(STALE, op("append", file.at[2], lines="    b = 1"))
+    assert "since inserted" in file.refuses(STALE, second)
+    file.applies(confirm(earlier))
 
 
 def test_a_resend_is_still_known(file):

@@ -69,17 +69,19 @@ class OwnEdits:
             if origin is not None:
                 if start == stop:
                     moves.lines.set(ids, block)
-                if is_indented or start < stop:
-                    (shifts if is_indented else patches).lines.set(ids, 1)
+                if is_indented:
+                    shifts.lines.set(ids, 1)
+                for line in _patched(change.before.raw(origin, origin + len(lines)), lines, is_indented):
+                    patches.lines.set(after.pieces(at + line, at + line + 1), 1)
             elif not lines and start < stop:
                 self.above_cut.set(after.pieces(max(at - 1, 0), at), date)
                 self.below_cut.set(after.pieces(at, min(at + 1, after.count)), date)
             elif len(lines) > stop - start or (lines and (self.inserted_below or self.inserted_above)):
                 # Retyping the old lines after or before new ones is an insert too.
-                old = change.before.raw(start, stop) if len(lines) > stop - start else None
+                replaced = change.before.raw(start, stop) if len(lines) > stop - start else None
                 sides = (self.inserted_below, start, lines[start - stop :]), (self.inserted_above, stop - 1, lines)
                 for marks, edge, retyped in sides:
-                    is_insert = old is not None and list(retyped[: len(old)]) == old
+                    is_insert = replaced is not None and list(retyped[: len(replaced)]) == replaced
                     # An inserted line that is rewritten is still an inserted one.
                     if inserted := date if is_insert else marks[before.id_at(edge)]:
                         marks.set(ids, inserted)
@@ -133,15 +135,16 @@ class OwnEdits:
         for marks in self.inserted_below, self.inserted_above:
             marks.set(ids, inserted)
 
-    def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> bool:
-        """Whether the neighbour was put there after an anchor of the line was issued, and after the line itself."""
-        moves = (move for move in _news_to(issued, self.arrivals) if move.is_move)
-        issued = next((move.date for move in moves if move.brought_without(line_id, neighbour_id)), issued)
-        if (self.inserted_below if below else self.inserted_above)[neighbour_id] > issued:
-            return True
-        return any(
-            move.is_move and move.brought_without(neighbour_id, line_id) for move in _news_to(issued, self.arrivals)
-        )
+    def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> int:
+        """When the neighbour was put there, if that was after an anchor of the line was issued and the line moved."""
+        moved = 0
+        for move in _news_to(issued, self.arrivals) if self.arrivals else ():
+            if move.is_move and move.brought_without(line_id, neighbour_id):
+                issued = move.date
+                break
+            moved = moved or move.date * (move.is_move and move.brought_without(neighbour_id, line_id))
+        date = max(moved, (self.inserted_below if below else self.inserted_above)[neighbour_id])
+        return date if date > issued else 0
 
     def parted(self, line_id: int, other_id: int, issued: int) -> bool:
         """Whether a move took the line away from the other after its anchor was issued."""
@@ -169,6 +172,13 @@ class OwnEdits:
             changed += [(first, end, arrival.date) for first, end, block in arrived if block != own_block]
         news = (stretch for stretch in changed if stretch[2] > issued)
         return merged(place for stretch in news for place in identity.unmarked(looked, *stretch))
+
+
+def _patched(before: Sequence[bytes], after: Sequence[bytes], is_indented: bool) -> list[int]:
+    """Which lines have changed in more than their ending and a new indentation."""
+    ignored = b"\r \t" if is_indented else b"\r"
+    pairs = enumerate(zip(before, after, strict=True))
+    return [at for at, (old, new) in pairs if old != new and old.strip(ignored) != new.strip(ignored)]
 
 
 def _news_to(issued: int, all_news: Sequence[News]) -> Iterator[News]:

@@ -123,11 +123,14 @@ class Draft:
             self._rewrites.append(Step(op, start, stop, [splice]))
             self._drops_final_newline |= drops_final_newline
 
+    def keeps_lines(self, start: int, stop: int) -> bool:
+        """Whether every patch there leaves one line for one. Before `take_lines`."""
+        return all(len(patch.lines) == patch.stop - patch.start == 1 for patch in self._patches_in(start, stop))
+
     def unpatched(self, start: int, stop: int) -> list[tuple[int, int, int]]:
         """For a `Departure`, before `take_lines`."""
         kept, offset = [], 0
-        patches = [step.splices[0] for step in self._rewrites if start <= step.start and step.stop <= stop]
-        for patch in [*patches, Splice(stop, stop, [])]:
+        for patch in [*self._patches_in(start, stop), Splice(stop, stop, [])]:
             for first, end in self.file.ledger.identity.pieces(start, patch.start):
                 kept.append((first, end, offset))
                 offset += end - first
@@ -136,11 +139,11 @@ class Draft:
 
     def take_lines(self, start: int, stop: int) -> list[bytes] | None:
         """The lines with the patches that lie inside them, which go along. None if there are no such patches."""
-        if not (inside := [step for step in self._rewrites if start <= step.start and step.stop <= stop]):
+        if not (inside := self._patches_in(start, stop)):
             return None
         self._rewrites = [step for step in self._rewrites if not (start <= step.start and step.stop <= stop)]
         lines: list[bytes] = []
-        for (splice,) in (step.splices for step in inside):
+        for splice in inside:
             lines += [*self.text.raw(start, splice.start), *splice.lines]
             start = splice.stop
         return lines + self.text.raw(start, stop)
@@ -184,6 +187,9 @@ class Draft:
         if before and after.digest == before.digest:
             return None
         return FileChange(file.target, before, after, placed, None, receives)
+
+    def _patches_in(self, start: int, stop: int) -> list[Splice]:
+        return [step.splices[0] for step in self._rewrites if start <= step.start and step.stop <= stop]
 
     def _ordered(self) -> list[Step]:
         """File order. In one gap, call order, except that what leans up comes before what leans down."""

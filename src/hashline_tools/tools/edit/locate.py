@@ -10,7 +10,7 @@ from ...ledger.issued import Issue
 from ...text.intervals import Span
 from ...workspace.open_file import OpenFile
 from ..reply import TRUNCATION_NOTE
-from . import directions, retouched
+from . import directions, retouched, sides
 from .problems import UNTIL_SHOWN, Problems
 from .use import Use
 
@@ -53,9 +53,8 @@ class Locator:
         """The line that an insert goes below, or above. `typed` is its text."""
         if (spot := self._single(anchor, Use.APPENDS if below else Use.PREPENDS, typed)) is None:
             return None
-        # What was put above with a blank line after it does not belong to the line, and the new text follows it.
-        if below or not spot.line or not self.file.is_code or self.file.text.head(spot.line - 1, 200).strip():
-            self._check_side(anchor, spot, below, ", and this would go in between.")
+        if (date := self._inserted_beside(spot, below)) and (below or sides.leads_into(self.file, spot.line, True)):
+            self._doubt_side(anchor, spot, below, date, ", and this would go in between.")
         return spot.stop - 1 if below else spot.line
 
     def span(self, pos: Anchor, end: Anchor | None, use: Use, typed: Sequence[str] = ()) -> Span | None:
@@ -77,8 +76,10 @@ class Locator:
         if not (first.issue and last.issue):
             return None
         self._check_retouched(name, (start, stop), max(first.issue.first, last.issue.first), use, typed)
-        self._check_side(pos, first, False, ", which the range leaves out.")
-        self._check_side(end, last, True, ", which the range leaves out.")
+        if (date := self._inserted_beside(first, False)) and sides.leads_into(self.file, start, False):
+            self._doubt_side(pos, first, False, date, ", which the range leaves out.")
+        if (date := self._inserted_beside(last, True)) and sides.carries_on(self.file, start, stop):
+            self._doubt_side(end, last, True, date, ", which the range leaves out.")
         self._check_text(pos, start, stop)
         self._check_text(end, last.line, stop)
         return start, stop
@@ -171,20 +172,21 @@ class Locator:
             for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._is_typed):
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
-    def _check_side(self, anchor: Anchor, spot: Spot, below: bool, consequence: str) -> None:
+    def _inserted_beside(self, spot: Spot, below: bool) -> int:
         assert spot.issue
-        ledger, count, beside = self.file.ledger, self.file.text.count, spot.stop if below else spot.line - 1
-        if not 0 <= beside < count:
-            return
-        neighbour = ledger.identity.id_at(beside)
-        if ledger.own.inserted_beside(spot.issue.line_id, neighbour, below, spot.known_since):
-            first, stop = ledger.identity.piece_around(beside)
-            first, stop = (beside, stop) if below else (first, beside + 1)
-            rows = [(spot.line, spot.stop), (first, min(first + _INSERTED_ROWS, stop))]
-            rows.append((max(stop - _INSERTED_ROWS, first), stop))
-            lines = f"line {stop}" if stop - first == 1 else f"lines {first + 1}-{stop}"
-            message = f"you have since inserted {lines} just {'below' if below else 'above'} {anchor.name}{consequence}"
-            self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=("side", anchor.key, neighbour))
+        ledger, beside = self.file.ledger, spot.stop if below else spot.line - 1
+        if not 0 <= beside < self.file.text.count:
+            return 0
+        return ledger.own.inserted_beside(spot.issue.line_id, ledger.identity.id_at(beside), below, spot.known_since)
+
+    def _doubt_side(self, anchor: Anchor, spot: Spot, below: bool, date: int, consequence: str) -> None:
+        first, stop = self.file.ledger.identity.piece_around(spot.stop if below else spot.line - 1)
+        first, stop = (spot.stop, stop) if below else (first, spot.line)
+        rows = [(spot.line, spot.stop), (first, min(first + _INSERTED_ROWS, stop))]
+        rows.append((max(stop - _INSERTED_ROWS, first), stop))
+        lines = f"line {stop}" if stop - first == 1 else f"lines {first + 1}-{stop}"
+        message = f"you have since inserted {lines} just {'below' if below else 'above'} {anchor.name}{consequence}"
+        self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=("side", anchor.key, below, date))
 
     def _check_text(self, anchor: Anchor, start: int, stop: int) -> None:
         """Text attached to an anchor must be its row's, or the label of its outline row."""

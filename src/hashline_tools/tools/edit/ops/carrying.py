@@ -66,6 +66,7 @@ class _Transfer(Op):
     def _carry(self, plan: Plan, source: Draft, start: int, stop: int, destination: Draft, gap: int) -> None:
         if leaves_file := self.takes_away and destination is not source:
             source.departures.append(Departure(self.number, destination, source.unpatched(start, stop)))
+        keeps_lines = source.keeps_lines(start, stop)
         patched = source.take_lines(start, stop) if self.takes_away else None
         raw = source.text.raw(start, stop) if patched is None else patched
         contents = [line.removesuffix(b"\r") for line in raw]
@@ -76,7 +77,7 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        origin = start if self.takes_away and destination is source and patched is None else None
+        origin = start if self.takes_away and destination is source and keeps_lines else None
         lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
         splice = Splice(gap, gap, lines, origin, None, bool(self.indent), self.number if leaves_file else None)
         plan.splice(destination, gap, gap, splice, lean=lean)
@@ -117,11 +118,12 @@ class Wrap(Op):
             plan.later(lambda: self._wrap(plan, draft, *span, before, after))
 
     def _wrap(self, plan: Plan, draft: Draft, start: int, stop: int, before: list[bytes], after: list[bytes]) -> None:
+        origin = start if draft.keeps_lines(start, stop) else None
         text, patched = draft.text, draft.take_lines(start, stop)
         plan.warnings += for_indent(draft.file, start, stop, self.indent)
         splices = [Splice(start, start, with_endings(text, before, start))] if before else []
         if self.indent or patched is not None:
             lines = indented(text.raw(start, stop) if patched is None else patched, self.indent)
-            splices.append(Splice(start, stop, lines, start if patched is None else None, is_indented=True))
+            splices.append(Splice(start, stop, lines, origin, is_indented=bool(self.indent)))
         splices += [Splice(stop, stop, with_endings(text, after, stop - 1))] if after else []
         plan.splice(draft, start, stop, *splices)

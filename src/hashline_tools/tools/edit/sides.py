@@ -1,0 +1,28 @@
+"""Whether lines that the session has put beside an anchor's line can belong with it. If not, they raise no doubt."""
+
+from ...workspace.open_file import OpenFile
+
+_HEAD_BYTES = 200
+_BLANK_LINES = 4
+# A comment, decorator, attribute or template head.
+_ABOUT_THE_NEXT_LINE = (b"#", b"//", b"/*", b"*", b"--", b"@", b"[", b"template")
+
+
+def leads_into(file: OpenFile, line: int, for_insert: bool) -> bool:
+    """The line above. An insert that follows a whole statement is in call order, and where it was aimed."""
+    above, own = (file.text.head(at, _HEAD_BYTES).rstrip() for at in (line - 1, line))
+    if not (above and for_insert and file.is_code):
+        return bool(above)
+    is_open = above.endswith((b"\\", b":", b"=")) or _depth(above) < _depth(own)
+    return is_open or above.lstrip().startswith(_ABOUT_THE_NEXT_LINE)
+
+
+def carries_on(file: OpenFile, start: int, stop: int) -> bool:
+    """The lines below a range. In code, what follows a blank line and is no further in is something else."""
+    below = [file.text.head(at, _HEAD_BYTES).rstrip() for at in range(stop, stop + _BLANK_LINES + 1)]
+    first = file.text.head(start, _HEAD_BYTES).rstrip()
+    return bool(below[0]) or not file.is_code or not first or _depth(next(filter(None, below), b"")) > _depth(first)
+
+
+def _depth(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
