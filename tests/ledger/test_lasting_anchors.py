@@ -352,6 +352,14 @@ def test_a_range_leaves_out_a_new_neighbour_only_if_that_stands_apart(open_with,
     assert file.edit(replace(at[1], "new", end=at[2])).is_error != applies
 
 
+def test_a_range_that_starts_with_a_blank_line_stands_apart_itself(open_with):
+    file = open_with("a()\n\nz()\n", "m.py")
+    at = file.anchors()
+    file.applies(op("append", at[1], lines=["b()"]))
+    file.applies(replace(at[2], end=at[3]))
+    assert file.data() == b"a()\nb()\n"
+
+
 @pytest.mark.parametrize("carry", [{"op": "move", "indent": 2}, {"op": "move"}, {"op": "wrap", "before": ["{"]}])
 def test_lines_keep_their_anchors_when_a_patch_goes_along_with_them(open_with, carry):
     file = open_with("a\nb\nc\nd\ne\n")

@@ -12,7 +12,7 @@ def leads_into(file: OpenFile, line: int, for_insert: bool) -> bool:
     """The line above. An insert that follows a whole statement is in call order, and where it was aimed."""
     above, own = (file.text.head(at, _HEAD_BYTES).rstrip() for at in (line - 1, line))
     if not (above and for_insert and file.is_code):
-        return bool(above)
+        return bool(above and (own or for_insert))
     is_open = above.endswith((b"\\", b":", b"=")) or _depth(above) < _depth(own)
     return is_open or above.lstrip().startswith(_ABOUT_THE_NEXT_LINE)
 

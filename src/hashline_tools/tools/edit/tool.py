@@ -18,7 +18,7 @@ from .result import EditResult
 _DESCRIPTION = """\
 Edit files by anchor (12#PK), copied from read, grep or an earlier edit. Anchors follow their lines through your own \
 edits, even into another file, until you rewrite the line; never renumber them. In one call every anchor \
-means the file before the call, and one bad op writes nothing. Ops:
+means the file before the call, inserts at one place keep their order, and one bad op writes nothing. Ops:
 {ops}
 An op with its own file_path edits that file. lines is exact content with its indentation, without anchors.
 Example: {{"file_path":"a.py","edits":[{{"op":"replace","pos":"12#PK","lines":["    return 1"]}}]}}"""

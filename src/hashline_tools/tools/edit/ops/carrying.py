@@ -97,7 +97,7 @@ class Copy(_Transfer):
 
 class Wrap(Op):
     name = "wrap"
-    usage = "Shifts the range by indent spaces (or tabs, if it uses them) and adds the before and after lines as given."
+    usage = "Shifts the range by indent spaces (tabs, if it uses them; may be negative), and adds before and after."
     pos = required(ANCHOR)
     end = optional(ANCHOR)
     indent = defaulting(INDENT, 0)
