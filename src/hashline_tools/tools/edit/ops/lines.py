@@ -33,7 +33,9 @@ class Replace(Op):
 
 
 class _Insert(Op):
-    usage = "After or before pos; no pos means the file's end or start. To add below an earlier call's lines, use their last row."
+    usage = (
+        "After or before pos; no pos means the file's end or start. To add below your last append, use its last row."
+    )
     goes_below: ClassVar[bool]
     pos = optional(ANCHOR)
     lines = required(LINES)
