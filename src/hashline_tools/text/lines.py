@@ -191,7 +191,10 @@ def cut(data: bytes, newline: bytes, start: int = 0) -> list[Block]:
     """At least one block, each but the last ending in `newline`. A line longer than a block is alone in its own."""
     view, blocks = memoryview(data), list[Block]()
     while start + BLOCK_BYTES < len(data):
-        stop = data.rfind(newline, start, start + BLOCK_BYTES) + 1 or data.find(newline, start) + 1
+        end = start + BLOCK_BYTES
+        # At a blank line if one is near. An edit then moves few later cuts, and what is kept by block stays good.
+        near_end = data.rfind(newline * 2, end - BLOCK_BYTES // 8, end) + 1
+        stop = near_end or data.rfind(newline, start, end) + 1 or data.find(newline, start) + 1
         if not 0 < stop < len(data):
             break
         blocks.append(view[start:stop])

@@ -1,6 +1,7 @@
 """The `hashline` command. It starts anew for every call, so it imports only what that call needs."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -120,6 +121,7 @@ def _serve(arguments: argparse.Namespace, chosen: dict[str, Any]) -> int:
     from ..mcp.calls import Calls
     from ..mcp.server import serve
 
+    gc.enable()
     serve(Calls(chosen, arguments.client, arguments.replace))
     return DONE
 
