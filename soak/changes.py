@@ -11,6 +11,7 @@ _ids = count()
 class Line(NamedTuple):
     id: int  # a rewritten line is a new line
     text: str
+    made_of: tuple[int, ...] = ()  # the lines that formatters have turned into this one
 
 
 Lines = list[Line]
@@ -94,7 +95,8 @@ def reformat(random: Random, lines: Lines, only: Container[int] | None = None) -
     result = []
     for line in lines:
         texts = rule(line.text) if only is None or line.id in only else [line.text]
-        result += [line if text == line.text else fresh([text])[0] for text in texts]
+        made_of = () if line.text in texts else (*line.made_of, line.id)
+        result += [line if text == line.text else Line(next(_ids), text, made_of) for text in texts]
     return result or lines
 
 

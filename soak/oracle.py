@@ -11,7 +11,7 @@ from enum import Enum
 from itertools import groupby, pairwise, product
 from math import inf
 
-from .changes import Lines
+from .changes import Line, Lines
 
 
 class Verdict(Enum):
@@ -146,9 +146,9 @@ class History:
             unshown -= ids
 
     def landing(self, issued: Version, at: int, landed: int) -> Verdict:
-        """Whether the line that stood at `at` in `issued` is the one now at `landed`."""
+        """Whether the line that stood at `at` in `issued` is now at `landed`, perhaps reformatted."""
         line = issued.lines[at]
-        if self.now.lines[landed].id == line.id:
+        if self.now.lines[landed].id == line.id or _is_made_of(self.now.lines[landed], line):
             return Verdict.RIGHT
         possible, before = {at}, issued
         for version in self.now.since(issued):
@@ -179,6 +179,16 @@ class History:
                 return Verdict.WRONG
         return Verdict.AMBIGUOUS if unseen else Verdict.RIGHT
 
+    def reformatting(self, start: int, stop: int, ends: Lines) -> Verdict:
+        """Where an end was reformatted, whether all that was made of it has been shown, and lies in `start..stop`."""
+        for end in ends:
+            made = [at for at, line in enumerate(self.now.lines) if _is_made_of(line, end)]
+            if any(start <= at < stop for at in made) and not all(
+                start <= at < stop and self.now.lines[at].id not in self._added for at in made
+            ):
+                return Verdict.WRONG
+        return Verdict.RIGHT
+
     def discarding(self, start: int, stop: int, issued: Version) -> Verdict:
         """Whether `start..stop` is free of what own edits put there after `issued`, and was never shown."""
         verdict, first = Verdict.RIGHT, self.now.lines[start].id
@@ -205,6 +215,11 @@ class History:
                 return False
             before = version
         return True
+
+
+def _is_made_of(line: Line, earlier: Line) -> bool:
+    """One that was changed back is judged as any other with the same text."""
+    return earlier.id in line.made_of and line.text != earlier.text
 
 
 def _stays_in_its_block(before: Version, after: Version, line_id: int) -> bool:

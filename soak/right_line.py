@@ -214,7 +214,10 @@ class Episode:
         verdicts = self._landings([ends[0], ends[-1]], [start, stop - 1])
         detail = f"{self.seed} {self.kind} {self.mode} {[held.anchor for held in ends]} -> {start + 1}-{stop}"
         if self._record(verdicts, "on a wrong line", detail):
-            self._record({self.history.overwriting(start, stop)}, "over an unseen change", detail)
+            gone = [held.version.lines[held.at] for held in ends if held.id not in self.history.now.place]
+            self.counts["applied on what a formatter made of the line"] += bool(gone)
+            unseen = {self.history.overwriting(start, stop), self.history.reformatting(start, stop, gone)}
+            self._record(unseen, "over an unseen change", detail)
             self._record({self.history.discarding(start, stop, ends[0].version)}, "over a newer own line", detail)
         if not dry_run:
             self._written(self.lines[:start] + changes.fresh([mark]) + self.lines[stop:], result.text)

@@ -352,6 +352,18 @@ def test_a_range_leaves_out_a_new_neighbour_only_if_that_stands_apart(open_with,
     assert file.edit(replace(at[1], "new", end=at[2])).is_error != applies
 
 
+def test_one_refusal_is_enough_when_the_ends_have_their_first_anchors_again(open_with):
+    file = open_with("".join(f"v{n}\n" for n in range(1, 21)))
+    first = file.anchors()
+    fixed = file.applies(replace(first[10], "FIX"), op("prepend", lines=["top"]))
+    second = {**file.anchors(offset=4, limit=1), **file.anchors(offset=18, limit=1)}
+    file.applies(replace(anchor_of(fixed, "top")))
+    for line in 3, 17:
+        assert file.anchors(offset=line, limit=1) == {line: first[line]}
+    assert "FIX" in file.refuses(STALE, replace(second[4], "x", end=second[18]))
+    file.applies(replace(first[3], "x", end=first[17]))
+
+
 def test_a_range_that_starts_with_a_blank_line_stands_apart_itself(open_with):
     file = open_with("a()\n\nz()\n", "m.py")
     at = file.anchors()

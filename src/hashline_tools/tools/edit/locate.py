@@ -22,6 +22,7 @@ class Spot(NamedTuple):
     line: int  # without an issue, only a guess
     issue: Issue | None
     reflowed: int = 0  # how many lines a formatter has made of it
+    successor: Issue | None = None  # of the anchor that a refusal offers instead, if that was issued before
 
     @property
     def stop(self) -> int:
@@ -127,6 +128,7 @@ class Locator:
                 rows, named = [(line, spot.stop)], sorted({line, spot.stop - 1})
                 message = f"{anchor.name} is now {'..'.join(map(file.anchor, named))}."
                 self._problems.add(Code.STALE_ANCHOR, message, file, helpful=rows, named=named, doubt=RETIRED)
+                spot = spot._replace(successor=ledger.issued.find(Anchor(file.anchor(line), line)))
         if ledger.namesakes and (other := ledger.namesake_of(anchor.code, issue.looked)) is not None:
             message = f"{anchor.name} is line {line + 1}. The line that you moved here with it is {file.anchor(other)}."
             rows = [(line, line + 1), (other, other + 1)]
@@ -159,7 +161,9 @@ class Locator:
         if not use.discards:
             return
         if first.issue and last.issue:
-            date = max(first.issue.first, last.issue.first)
+            # A line that has moved back has an older anchor again, and a resend with that must pass too.
+            resent = max((first.successor or first.issue).first, (last.successor or last.issue).first)
+            date = min(resent, max(first.issue.first, last.issue.first))
             places = ledger.own.newer(ledger.identity, (start, stop), date, ledger.looked, use is Use.REWRITES)
             doubt(f"{name} would discard what your newer edit did inside it.", places)
         elif from_elsewhere and ledger.is_seen:
