@@ -29,7 +29,7 @@ COLLIDED = "hash only: ... which was edited, by a collision"
 ALIKE = "hash only: ... which was edited, having the same three lines of context"
 
 _ROW = re.compile(r"^((\d+)#[A-Z]+):", re.MULTILINE)
-_SUCCESSOR = re.compile(r"(\d+#[A-Z]+) is now (\d+#[A-Z]+)\.")
+_SUCCESSOR = re.compile(r"(\d+#[A-Z]+) is now (\d+#[A-Z]+(?:\.\.\d+#[A-Z]+)?)\.")  # a range, if it was reformatted
 _READ = re.compile(r"offset=(\d+) limit=(\d+)")
 _CONFIRM = re.compile(r'"op":"confirm","id":"(\w+)"')
 _NO_SUCCESSOR = re.compile(r"^edits.* the (line|ends) of \d+#", re.MULTILINE)
@@ -186,7 +186,8 @@ class Episode:
             int(successors[anchor].partition("#")[0]) - 1 if anchor in successors else place
             for anchor, place in zip(anchors, places, strict=True)
         ]
-        anchors = [successors.get(anchor, anchor) for anchor in anchors]
+        first, *others = "..".join(successors.get(anchor, anchor) for anchor in anchors).split("..")
+        anchors = [first, *others[-1:]]
         # The ends of a range can be named in reverse, if an ambiguous change made one of them another line.
         misled = named != sorted(named) and Verdict.AMBIGUOUS in self._landings(ends, named)
         offer = _CONFIRM.search(refusal)

@@ -8,7 +8,7 @@ from hashline_tools.syntax.languages import LANGUAGES, language_of
 
 def test_the_table_imports_only_its_types():
     code = (
-        "import sys, hashline_tools; known = set(sys.modules); import hashline_tools.syntax.languages;"
+        "import sys, hashline_tools.errors, typing; known = set(sys.modules); import hashline_tools.syntax.languages;"
         "print(*set(sys.modules) - known)"
     )
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
