@@ -45,7 +45,7 @@ def follow_renames(workspace: Workspace, new_keys: Mapping[str, str]) -> None:
         query, directory, files = workspace.memory.recall(f"search {name}") or (None, "", {})
         names = [new_keys.get(os.path.normpath(os.path.join(directory, path)), path) for path in files]
         if names != list(files):
-            names = [path.removeprefix(os.path.join(directory, "")) for path in names]
+            names = [path.removeprefix(os.path.join(directory, "")).replace(os.sep, "/") for path in names]
             workspace.memory.remember(
                 f"search {name}", (query, directory, dict(zip(names, files.values(), strict=True)))
             )
