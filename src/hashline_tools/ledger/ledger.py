@@ -218,7 +218,7 @@ class Ledger:
     def forget_shown(self, call_ids: Iterable[str]) -> None:
         """The model has lost these calls' results, so the changes that they were the last to show count again."""
         if dates := {date for call_id in call_ids for date in self.shown_by.pop(call_id)}:
-            ids = [(first, stop) for first, stop, date in self.looked.within(0, self.identity.next_id) if date in dates]
+            ids = [(first, stop) for first, stop, date in self.looked.stretches() if date in dates]
             self.looked.set(ids, 0)
             self.unseen.take(self.settled, ids)
 
@@ -226,7 +226,7 @@ class Ledger:
         """The change that has just been followed was the session's own, and it typed every line."""
         date, unseen, own = self.tick(), self.unseen, self.own
         for marks, dated in zip(unseen.marks, (own.written, own.above_cut, own.below_cut, own.written), strict=True):
-            dated.set([stretch[:2] for stretch in marks.within(0, self.identity.next_id)], date)
+            dated.set([stretch[:2] for stretch in marks.stretches()], date)
         self.unseen, self.settled, self.freshness = Unseen(), Unseen(), Freshness.CURRENT
         self.was_read()
 

@@ -97,7 +97,7 @@ class OwnEdits:
         """To anchors from before the edit of date `undone`, nothing has happened."""
         self.arrivals = [arrival for arrival in self.arrivals if arrival.date != undone]
         for marks in self.above_cut, self.below_cut:
-            marks.set([cut[:2] for cut in marks.within(0, after.next_id) if cut[2] == undone], 0)
+            marks.set([cut[:2] for cut in marks.stretches() if cut[2] == undone], 0)
         reverted = [retouch for retouch in self.retouches if retouch.date == undone]
         self.retouches = [retouch for retouch in self.retouches if retouch.date != undone]
         for _, _, swaps, lines in reverted:
@@ -138,7 +138,7 @@ class OwnEdits:
     def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> int:
         """When the neighbour was put there, if that was after an anchor of the line was issued and the line moved."""
         moved = 0
-        for move in _news_to(issued, self.arrivals) if self.arrivals else ():
+        for move in _news_to(issued, self.arrivals):
             if move.is_move and move.brought_without(line_id, neighbour_id):
                 issued = move.date
                 break

@@ -74,9 +74,11 @@ def stand_in(sketch: Sketch, new: Text) -> Text:
     known = dict(zip(map(xxh3_64_digest, contents), contents, strict=True))
     names = {xxh3_64_digest(name): name for name in _names(new.joined(0, new.count)).values()}
     lines = []
-    for _, digests, starts, quotes, name_digests, _ in sketch:
+    for block in sketch:
+        _, _, starts, quotes, name_digests, _ = block
+        digests = _line_digests(block)
         for at, (start, quote) in enumerate(zip(starts.split(b"\n")[1:-1], quotes.split(b"\n"), strict=False)):
-            if (line := known.get(digest := digests[8 * at : 8 * at + 8])) is None:
+            if (line := known.get(digest := digests[at])) is None:
                 name, mark = names.get(name_digests.get(at, b"")), digest.hex().encode()
                 if name and not quote.strip(b"#"):
                     rest = b' it("%s", %s{' % (name, mark)  # the one form that can hold any name

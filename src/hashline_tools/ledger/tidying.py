@@ -91,13 +91,14 @@ def _parts(gap: Gap, earlier: Earlier, new: Text, tokens: Tokens) -> Iterator[Ga
         before, after = earlier.text.contents(old, old_stop), new.contents(now, stop)
         is_blank = not any(map(bytes.strip, [*before, *after]))
         is_level = is_aligned and bool(before and after) and _indent(before[0]) == _indent(after[0])
-        is_whole = is_exact = is_blank
+        is_whole, is_exact = is_blank, is_blank and bool(tokens)
         if is_level and not is_blank:
             known = list(filter(None, map(earlier.fingerprint, range(old, old_stop))))
             is_whole = len(known) == len(before) and are_same(known, after, is_loose=True)
-            is_exact = is_whole and (tokens == "loose" or are_same(known, after, is_loose=False))
+            if is_whole and tokens:
+                is_exact = tokens == "loose" or are_same(known, after, is_loose=False)
         is_one_line = is_level and not is_blank and len(before) == 1
-        yield Gap((old, old_stop), (now, stop), is_blank, is_one_line, is_whole, is_exact and bool(tokens))
+        yield Gap((old, old_stop), (now, stop), is_blank, is_one_line, is_whole, is_exact)
 
 
 def _indent(line: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """Whether lines that the session has put beside an anchor's line can belong with it. If not, they raise no doubt."""
 
+from ...syntax.positions import indent_of
 from ...workspace.open_file import OpenFile
 
 _HEAD_BYTES = 200
@@ -11,9 +12,11 @@ _ABOUT_THE_NEXT_LINE = (b"#", b"//", b"/*", b"*", b"--", b"@", b"[", b"template"
 def leads_into(file: OpenFile, line: int, for_insert: bool) -> bool:
     """The line above. An insert that follows a whole statement is in call order, and where it was aimed."""
     above, own = (file.text.head(at, _HEAD_BYTES).rstrip() for at in (line - 1, line))
-    if not (above and for_insert and file.is_code):
-        return bool(above and (own or for_insert))
-    is_open = above.endswith((b"\\", b":", b"=")) or _depth(above) < _depth(own)
+    if not for_insert:
+        return bool(above and own)
+    if not (above and file.is_code):
+        return bool(above)
+    is_open = above.endswith((b"\\", b":", b"=")) or indent_of(above) < indent_of(own)
     return is_open or above.lstrip().startswith(_ABOUT_THE_NEXT_LINE)
 
 
@@ -21,8 +24,6 @@ def carries_on(file: OpenFile, start: int, stop: int) -> bool:
     """The lines below a range. In code, what follows a blank line and is no further in is something else."""
     below = [file.text.head(at, _HEAD_BYTES).rstrip() for at in range(stop, stop + _BLANK_LINES + 1)]
     first = file.text.head(start, _HEAD_BYTES).rstrip()
-    return bool(below[0]) or not file.is_code or not first or _depth(next(filter(None, below), b"")) > _depth(first)
-
-
-def _depth(line: bytes) -> int:
-    return len(line) - len(line.lstrip())
+    if below[0] or not (file.is_code and first):
+        return True
+    return indent_of(next(filter(None, below), b"")) > indent_of(first)

@@ -66,7 +66,7 @@ class _Transfer(Op):
     def _carry(self, plan: Plan, source: Draft, start: int, stop: int, destination: Draft, gap: int) -> None:
         if leaves_file := self.takes_away and destination is not source:
             source.departures.append(Departure(self.number, destination, source.unpatched(start, stop)))
-        keeps_lines = source.keeps_lines(start, stop)
+        origin = start if self.takes_away and not leaves_file and source.keeps_lines(start, stop) else None
         patched = source.take_lines(start, stop) if self.takes_away else None
         raw = source.text.raw(start, stop) if patched is None else patched
         contents = [line.removesuffix(b"\r") for line in raw]
@@ -77,7 +77,6 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        origin = start if self.takes_away and destination is source and keeps_lines else None
         lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
         splice = Splice(gap, gap, lines, origin, None, bool(self.indent), self.number if leaves_file else None)
         plan.splice(destination, gap, gap, splice, lean=lean)
