@@ -96,7 +96,10 @@ class Copy(_Transfer):
 
 class Wrap(Op):
     name = "wrap"
-    usage = "Shifts the range by indent spaces (tabs, if it uses them; may be negative), and adds before and after."
+    usage = (
+        "Shifts the range by indent spaces (tabs, if it uses them; may be negative)"
+        " and adds the before and after lines as given."
+    )
     pos = required(ANCHOR)
     end = optional(ANCHOR)
     indent = defaulting(INDENT, 0)
