@@ -8,6 +8,17 @@ from .support.workspace import Workspace
 if WINE:
     skip_what_wine_lacks()
 
+_stalled = set()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_handlecrashitem(crashitem, report, sched):
+    """Under wine a child process can, very rarely, stall. A test whose worker ended so gets one more run."""
+    if WINE and crashitem not in _stalled:
+        _stalled.add(crashitem)
+        sched.mark_test_pending(crashitem)
+        report.outcome = "rerun"
+
 
 @pytest.fixture(autouse=True)
 def private_environment(tmp_path_factory, monkeypatch):
