@@ -322,6 +322,12 @@ def test_a_range_around_lines_that_were_indented_does_not_discard_that(shifted):
     [
         *(("m.py", first, True) for first in (["    a()", ""], ["    a()"], ["    if x:", "        a()"])),
         *(("m.py", [first], False) for first in ("    @cache", "    # why z", "  if x:", "    y = \\")),
+        ("m.py", ["    a(", "        1,", "    )"], True),
+        ("m.py", ["    @needs(", "        1,", "    )"], False),
+        ("m.py", ["    @needs(1,", "           2)"], False),
+        ("m.ts", ["    @Input({", "      a: 1,", "", "    })"], False),
+        ("m.rs", ["    #[cfg(any(", "        unix,", "    ))]"], False),
+        ("m.c", ["    /* Why", "    z. */"], False),
         ("m.md", ["    a", ""], True),
         ("m.md", ["    a"], False),
     ],

@@ -5,6 +5,7 @@ from ...workspace.open_file import OpenFile
 
 _HEAD_BYTES = 200
 _BLANK_LINES = 4
+_STATEMENT_LINES = 500
 # A comment, decorator, attribute or template head.
 _ABOUT_THE_NEXT_LINE = (b"#", b"//", b"/*", b"*", b"--", b"@", b"[", b"template")
 
@@ -16,8 +17,9 @@ def leads_into(file: OpenFile, line: int, for_insert: bool) -> bool:
         return bool(above and own)
     if not (above and file.is_code):
         return bool(above)
-    is_open = above.endswith((b"\\", b":", b"=")) or indent_of(above) < indent_of(own)
-    return is_open or above.lstrip().startswith(_ABOUT_THE_NEXT_LINE)
+    is_open = above.endswith((b"\\", b":", b"=", b"*/")) or indent_of(above) < indent_of(own)
+    head = _head_of(file, line - 1, indent_of(own))
+    return is_open or head is None or any(each.lstrip().startswith(_ABOUT_THE_NEXT_LINE) for each in (above, head))
 
 
 def carries_on(file: OpenFile, start: int, stop: int) -> bool:
@@ -27,3 +29,12 @@ def carries_on(file: OpenFile, start: int, stop: int) -> bool:
     if below[0] or not (file.is_code and first):
         return True
     return indent_of(next(filter(None, below), b"")) > indent_of(first)
+
+
+def _head_of(file: OpenFile, last: int, indent: int) -> bytes | None:
+    """The first line of the statement that ends there. None if that is too far up."""
+    for line in range(last, max(last - _STATEMENT_LINES, -1), -1):
+        text = file.text.head(line, _HEAD_BYTES)
+        if (code := text.strip()) and indent_of(text) <= indent and code[0] not in b")]}>":
+            return code
+    return None
