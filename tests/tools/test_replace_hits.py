@@ -270,6 +270,7 @@ def test_undo_of_a_replacement_is_news_only_to_anchors_from_after_it(open_with):
     [
         ("new", "new(5)", True),
         ("new", "new(old)", False),
+        ("new", "new(bold)", True),
         ("new", "x", False),
         ("older", "older()", True),
         ("o", "old", False),
@@ -296,3 +297,19 @@ def test_the_result_counts_lines_as_grep_did_and_a_dry_run_claims_nothing(open_w
 def test_another_op_of_the_call_can_show_that_the_replacement_is_kept(open_with):
     file, at = renamed(open_with)
     file.applies(replace(at[1], "helper()", end=at[3]), op("append", lines="def helper(): new(1)"))
+
+
+@pytest.mark.parametrize(("typed", "applies"), [("preload(load)", True), ("prefetch(load)", False), ("load()", False)])
+def test_a_replacement_inside_a_word_counts_by_that_word(open_with, typed, applies):
+    file = open_with("a\nprefetch()\n")
+    at = file.anchors()
+    file.applies(hits(file.grep("fetch"), "load"))
+    assert file.edit(op("replace", at[2], lines=typed)).is_error != applies
+
+
+@pytest.mark.parametrize(("typed", "applies"), [("load(json.load(x))", True), ("fetch(json.load(x))", False)])
+def test_a_line_that_is_moved_by_retyping_it_must_keep_the_replacement(open_with, typed, applies):
+    file = open_with("fetch(json.load(x))\nlast\n")
+    at = file.anchors()
+    file.applies(hits(file.grep("fetch"), "load"))
+    assert file.edit(op("replace", at[1], lines=[]), op("append", at[2], lines=typed)).is_error != applies

@@ -1,7 +1,7 @@
 """From anchors to lines, or to the reason why not."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ...errors import Code, quoted
@@ -38,7 +38,7 @@ class Spot(NamedTuple):
 class Locator:
     """Resolves the anchors of one call in one file."""
 
-    def __init__(self, file: OpenFile, problems: Problems, recover: bool, is_typed: Callable[[str], bool]) -> None:
+    def __init__(self, file: OpenFile, problems: Problems, recover: bool, typed: retouched.Typed) -> None:
         self.file = file
         self.aims: list[Span] = []  # the lines that the call points at, right or wrong
         self.used: list[Anchor] = []
@@ -48,7 +48,7 @@ class Locator:
         self.never_issued: set[Anchor] = set()
         self._problems = problems
         self._recover = recover
-        self._is_typed = is_typed  # anywhere in the call
+        self._typed = typed
 
     def line(self, anchor: Anchor, *, below: bool = True, typed: Sequence[str] = ()) -> int | None:
         """The line that an insert goes below, or above. `typed` is its text."""
@@ -173,7 +173,7 @@ class Locator:
 
     def _check_retouched(self, name: str, span: Span, issued: int, use: Use, typed: Sequence[str]) -> None:
         if self.file.ledger.own.retouches:
-            for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._is_typed):
+            for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._typed):
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
     def _inserted_beside(self, spot: Spot, below: bool) -> int:

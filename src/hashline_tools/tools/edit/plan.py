@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any
 
 from ...errors import Code, HashlineError, invalid, quoted
@@ -22,7 +21,7 @@ from .draft import Draft, Lean, Step
 from .locate import Locator
 from .op import Op
 from .problems import REPEAT, Problems
-from .retouched import holds_words
+from .retouched import Typed
 
 GROWTH_BYTES = 64 << 20
 _LINE_BYTES = 16  # charged for a line besides its text
@@ -50,7 +49,7 @@ class Plan:
         self._inodes: dict[object, Target] = {}
         self._later: list[tuple[int | None, Callable[[], None]]] = []
         self._room = GROWTH_BYTES
-        self._is_typed: Callable[[str], bool] = lambda text: False
+        self._typed = Typed(())
         self.is_dry_run = False
 
     def target(self, path: str, follow: bool = True) -> Target:
@@ -89,7 +88,7 @@ class Plan:
             host.admit_rows(target, file.contents, is_news=ledger.has_changed_outside and not ledger.is_fully_shown)
         ledger.forget_shown(host.compacted(ledger.shown_by))
         self._room += 2 * (file.text.size + _LINE_BYTES * file.text.count)
-        find = Locator(file, self.problems, self.workspace.config.recover, self._is_typed)
+        find = Locator(file, self.problems, self.workspace.config.recover, self._typed)
         draft = self.drafts[target.key] = Draft(file, self.problems, find)
         return draft
 
@@ -123,9 +122,7 @@ class Plan:
 
     def make(self, call: EditCall) -> Transaction | None:
         """None if there are problems."""
-        problems, self.is_dry_run = self.problems, call.dry_run
-        typed = cache(lambda: "\n".join(line for op in call.ops for line in getattr(op, "lines", ())))
-        self._is_typed = cache(lambda text: holds_words(typed(), text))
+        problems, self.is_dry_run, self._typed = self.problems, call.dry_run, Typed(call.ops)
         for number, key, takes, holds_anchor in call.unknown:
             problems.op = number
             message = f"unknown key {quoted(key)}, which would be ignored. The fields: {takes or 'none'}."

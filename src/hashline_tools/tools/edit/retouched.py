@@ -4,7 +4,8 @@ There is none where the new text shows that the model has that change in mind.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from ...text.intervals import Span
 from ...text.lines import Text
@@ -12,24 +13,40 @@ from ...workspace.open_file import OpenFile
 from .use import Use
 
 
+class Typed:
+    """All the new lines of a call, since one op can retype what another deletes."""
+
+    def __init__(self, ops: Iterable[object]) -> None:
+        self._ops = ops
+        self._found: dict[tuple[str, str], bool] = {}
+
+    def holds(self, words: str, outside: str = "") -> bool:
+        """As whole words, and not as a part of `outside`."""
+        if (words, outside) not in self._found:
+            text = self._text.replace(outside, "\0") if outside else self._text
+            pattern = rf"(?:(?<!\w)|(?!\w)){re.escape(words)}(?:(?!\w)|(?<!\w))"
+            self._found[words, outside] = words in text and bool(re.search(pattern, text))
+        return self._found[words, outside]
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(line for op in self._ops for line in getattr(op, "lines", ()))
+
+
 def doubts(
-    file: OpenFile, name: str, span: Span, issued: int, use: Use, typed: Sequence[str], is_typed: Callable[[str], bool]
+    file: OpenFile, name: str, span: Span, issued: int, use: Use, typed: Sequence[str], in_call: Typed
 ) -> Iterator[tuple[str, list[Span]]]:
-    """Each with the rows that settle it. `typed` is the op's new text; `is_typed` asks about the whole call's."""
+    """Each with the rows that settle it. `typed` is the op's own new text."""
     ledger, (start, stop) = file.ledger, span
     for (_, _, swaps, lines), places in ledger.own.retouched(ledger.identity, span, issued, ledger.looked):
         if swaps is None and lines[ledger.identity.id_at(start)]:
-            if places[0][0] == start and (use is Use.SHIFTS or not _is_indented_like(typed, file.text, start, use)):
+            if places[0][0] == start and (use is Use.SHIFTS or not _is_indented_like(typed, file.text, span, use)):
                 yield f"you have since changed the indentation at {name}.", [(start, start + 1)]
-        elif use.discards and not _keeps(swaps or (), file.text, places, "\n".join(typed), is_typed):
+        elif use.discards and not _keeps(swaps or (), file.text, places, in_call):
             yield f"{name} would discard what your newer edit did {'inside' if stop - start > 1 else 'to'} it.", places
 
 
-def holds_words(text: str, words: str) -> bool:
-    return bool(re.search(rf"(?:(?<!\w)|(?!\w)){re.escape(words)}(?:(?!\w)|(?<!\w))", text))
-
-
-def _is_indented_like(typed: Sequence[str], text: Text, start: int, use: Use) -> bool:
+def _is_indented_like(typed: Sequence[str], text: Text, span: Span, use: Use) -> bool:
     """At the edge of a block, an insert that was typed for the old indentation can match its line by chance."""
 
     def indent(lines: Iterable[str]) -> str | None:
@@ -38,18 +55,26 @@ def _is_indented_like(typed: Sequence[str], text: Text, start: int, use: Use) ->
     def from_line(first: int, step: int) -> str | None:
         return indent(text.line(line) for line in range(first, first + 4 * step, step) if 0 <= line < text.count)
 
-    step = {Use.APPENDS: 1, Use.PREPENDS: -1}.get(use, 0)
-    beside = from_line(start + step, step) if step else None
+    start, stop = span
+    beside = from_line(stop, 1) if use is Use.APPENDS else from_line(start - 1, -1) if use is Use.PREPENDS else None
     return (new := indent(typed)) is None or (new == from_line(start, 1) and beside in (new, None))
 
 
-def _keeps(
-    swaps: Sequence[tuple[str, str]], text: Text, places: Sequence[Span], typed: str, is_typed: Callable[[str], bool]
-) -> bool:
-    """Whether the call has every new text that these places hold, and this op none of the old."""
+def _keeps(swaps: Sequence[tuple[str, str]], text: Text, places: Sequence[Span], typed: Typed) -> bool:
+    """Whether the call has every new text that these places hold, and none of the old."""
     discarded = b"".join(text.plain(*place) for place in places).decode(errors="replace")
+
+    def is_kept(old: str, new: str) -> bool:
+        forms = _in_their_words(new, discarded)
+        return any(map(typed.holds, forms)) and not any(
+            typed.holds(form.replace(new, old), form * (old in new)) for form in {new, *forms}
+        )
+
     held = [(old, new) for old, new in swaps if new in discarded]
-    return bool(held) and all(
-        new.strip() and is_typed(new) and old not in (typed.replace(new, "\0") if old in new else typed)
-        for old, new in held
-    )
+    return bool(held) and all(new.strip() and is_kept(old, new) for old, new in held)
+
+
+def _in_their_words(part: str, text: str) -> set[str]:
+    """Each occurrence, with the rest of any word that it begins or ends in."""
+    head, tail = (r"\w*" * bool(re.match(r"\w", edge)) for edge in (part[0], part[-1]))
+    return set(re.findall(r"\b" * bool(head) + head + re.escape(part) + tail, text))
