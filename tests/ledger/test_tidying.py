@@ -333,3 +333,39 @@ def test_undoing_every_edit_restores_the_file_whenever_the_formatter_ran(open_wi
             assert "".join(f"{part}\n" for line in file.data().decode().splitlines() for part in tidy(line)) == state
             undone += 1
     assert undone > 300
+
+
+def test_undo_of_a_move_that_it_touched_keeps_the_blocks_anchors_and_history(file):
+    file.applies(replace(file.at[7], "    a = 4096"))
+    file.applies(op("move", file.at[6], end=file.at[8], to=file.at[13]))
+    formatted(file)
+    file.applies(op("undo"))
+    assert "4096" in file.refuses(STALE, replace(file.at[1], "pass", end=file.at[13]))
+    file.applies(op("append", file.at[6], lines="    pass"))
+
+
+def test_a_deletion_still_counts_when_it_removes_the_lines_on_both_sides(open_with):
+    file = open_with("if x:\n\n    gone()\n\n    b()\n", "m.py")
+    at = file.anchors()
+    file.applies(replace(at[3]))
+    file.write("if x:\n    b()\n")
+    assert "newer edit" in file.refuses(STALE, replace(at[1], "if y:", "    gone()", "    b()", end=at[5]))
+
+
+def test_a_line_that_was_shown_truncated_is_not_discarded_in_its_new_layout(open_with):
+    file = open_with(f"a = 1\nb = [{'1234, ' * 50}0]\n", "m.py", read_max_line_length=100)
+    at = file.anchors()
+    file.applies(replace(at[1], "a = 2"))
+    formatted(file)
+    assert "reformatted" in file.refuses(STALE, replace(at[2], "b = []"))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("lines", [["\tLonger bool"], []], ids=["an insert", "a deletion"])
+def test_undo_gets_past_the_alignment_of_its_neighbours(open_with, stored, lines):
+    file = open_with("type C struct {\n\tA  int\n\tBB int\n\tC  int\n}\n", "m.go")
+    file.stored() if stored else None
+    file.applies(op("append" if lines else "replace", file.anchors()[3], lines=lines))
+    file.write(file.data().replace(b"  int", b"      int" if lines else b" int"))
+    file.applies(op("undo"))
+    assert file.data().split() == b"type C struct { A int BB int C int }".split()

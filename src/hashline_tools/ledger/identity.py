@@ -66,6 +66,10 @@ class Identity:
                 yield start + low - first, start + high - first, value
             start += end - first
 
+    def highest(self, marks: Marks, span: Span) -> int:
+        """0 if none of these lines is marked."""
+        return max((value for *_, value in self.marked(marks, *span)), default=0)
+
     def unmarked(self, marks: Marks, start: int, stop: int, above: int) -> list[Span]:
         """The stretches of lines `start..stop` whose ids have no mark higher than `above`."""
         edges = [edge for *stretch, value in self.marked(marks, start, stop) if value > above for edge in stretch]

@@ -5,7 +5,7 @@ for good (`Issued`). The rest is dates, on the ledger's own clock: they tell whe
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -100,31 +100,21 @@ class Ledger:
         self.identity, self.is_read = after, False
         self.hold(text)
 
-    def own_places(self, gaps: Sequence[Gap]) -> dict[Gap, tuple[int, int]]:
-        """For each: when the session last wrote there, and last inserted there. Empty unless all are its own places."""
-        identity, places = self.identity, {}
-        changed, near, inserted = self.own.latest()
+    def are_own_places(self, gaps: Sequence[Gap]) -> bool:
+        """Whether the session has been at work near each, and has seen what is there."""
+        identity, worked = self.identity, self.own.worked()
+        surroundings = [(max(gap.old[0] - REACH, 0), min(gap.old[1] + REACH, identity.count)) for gap in gaps]
+        return all(identity.highest(worked, span) and not self.unseen.touches(identity, span) for span in surroundings)
 
-        def date(marks: Marks, span: Span) -> int:
-            return max((value for *_, value in identity.marked(marks, *span)), default=0)
-
-        for gap in gaps:
-            around = max(gap.old[0] - REACH, 0), min(gap.old[1] + REACH, identity.count)
-            if own := date(changed, gap.old):
-                places[gap] = own, date(inserted, gap.old)
-            else:
-                places[gap] = date(near, around), date(inserted, around)
-            if not places[gap][0] or self.unseen.touches(identity, around):
-                return {}
-        return places
-
-    def follow_tidying(self, text: Text, runs: Sequence[Run], places: Mapping[Gap, tuple[int, int]]) -> None:
-        """Take in a formatter's pass over `own_places`. Anchors last, but new tokens are not discarded unseen."""
+    def follow_tidying(self, text: Text, runs: Sequence[Run], gaps: Sequence[Gap]) -> None:
+        """Take in a formatter's pass over own places. Anchors last, but new tokens are not discarded unseen."""
         before, after = self.identity, self.identity.following(runs, text.count)
-        for ((line, old_stop), (start, stop), _, is_one_line, _, is_exact), dates in places.items():
-            if not is_exact or self.unseen.between(before, max(line - 1, 0), min(old_stop + 1, before.count)):
+        truncated = {before.line_of(line_id) for line_id, is_whole in self.long_lines.items() if not is_whole}
+        self.own.record_tidying(before, gaps, after)
+        for (line, old_stop), (start, stop), _, is_one_line, _, is_exact in gaps:
+            is_known = is_exact and truncated.isdisjoint(range(line, old_stop))
+            if not is_known or self.unseen.between(before, max(line - 1, 0), min(old_stop + 1, before.count)):
                 self.unseen.record_tidied(after, start, stop)
-            self.own.record_tidied(after.pieces(start, stop), *dates)
             if is_one_line:
                 self.reflowed[before.id_at(line)] = after.id_at(start), stop - start
         for oldest in list(self.reflowed)[:-REFLOWED_KEPT]:
@@ -160,18 +150,23 @@ class Ledger:
         self.hold(change.after)
         if call:
             self.note_applied(call, date, (before.next_id, self.identity.next_id))
-        moved, gone = {(splice.origin, len(splice.lines)) for splice, _ in change.placed}, []
+        gone = []
         for (line, stop, *_), _ in change.placed:
-            for first, end in before.pieces(line, stop) if (line, stop - line) not in moved else ():
+            for first, end in before.pieces(line, stop):
                 gone.append((line, first, end))
                 line += end - first
         return self.name, date, gone
 
     def commit_undo(self, change: Change, trace: Trace) -> None:
-        """The lines that the edit took away get their ids back."""
+        """The lines that the edit took away get their ids back, as do moved ones that a formatter has touched."""
         name, undone, gone = trace
-        runs, source = change.runs(), self.identity.count
-        if name != self.name or any(self.identity.line_of(first) is not None for _, first, _ in gone):
+        runs, source, placed = change.runs(), self.identity.count, Marks()
+        placed.set([(new, new + length) for _, new, length in runs], 1)
+        gone, staying = (
+            [lost for lost in gone if not placed[lost[0]]],
+            self.identity.following(runs, change.after.count),
+        )
+        if name != self.name or any(staying.line_of(first) is not None for _, first, _ in gone):
             gone = []
         for line, first, stop in gone:
             runs.append((source, line, stop - first))

@@ -1,12 +1,14 @@
 """When the session's own edits did what, by line id. Anchors last through these edits; this finds the exceptions."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from ..text.intervals import Marks, Span, merged
 from ..text.splice import Change
 from .identity import Identity
+from .tidying import REACH, Gap
 
 
 class Arrival(NamedTuple):
@@ -60,6 +62,10 @@ class OwnEdits:
     def marks(self) -> tuple[Marks, ...]:
         return self.written, self.inserted_below, self.inserted_above, self.above_cut, self.below_cut, self.tidied
 
+    @property
+    def _in_news(self) -> list[Marks]:
+        return [arrival.lines for arrival in self.arrivals] + [retouch.lines for retouch in self.retouches]
+
     def record(self, before: Identity, change: Change, after: Identity, date: int) -> None:
         self.written.set([(before.next_id, after.next_id)], date)
         moves, patches = Arrival(0, date, True, Marks()), Retouch(0, date, [], Marks())
@@ -109,31 +115,31 @@ class OwnEdits:
                 arrival.lines.set(after.pieces(at, at + len(splice.lines)), block)
         self.arrivals += [arrival for arrival in (returned, moved) if arrival.lines]
 
-    def latest(self) -> tuple[Marks, Marks, Marks]:
-        """When the session last changed each line; last did anything at it; and last inserted it."""
+    def worked(self) -> Marks:
+        """The lines that the session has changed or moved, or has deleted others beside."""
+        return _newest(chain(*map(Marks.stretches, [self.written, self.above_cut, self.below_cut, *self._in_news])))
 
-        def newest(dated: Iterable[tuple[int, int, int]]) -> Marks:
-            marks = Marks()
-            for first, stop, date in sorted(dated, key=itemgetter(2)):
-                marks.set([(first, stop)], date)
-            return marks
-
-        def of(all_news: Iterable[Arrival | Retouch]) -> list[tuple[int, int, int]]:
-            return [(first, stop, news.date) for news in all_news for first, stop, _ in news.lines.stretches()]
-
-        changed = [*self.written.stretches(), *of(self.retouches), *of(self.arrivals)]
-        moved = of(arrival for arrival in self.arrivals if arrival.is_move)
-        return (
-            newest(changed),
-            newest([*changed, *self.above_cut.stretches(), *self.below_cut.stretches()]),
-            newest([*self.inserted_below.stretches(), *self.inserted_above.stretches(), *moved]),
-        )
-
-    def record_tidied(self, ids: Sequence[Span], written: int, inserted: int) -> None:
-        for marks in self.written, self.tidied:
-            marks.set(ids, written)
-        for marks in self.inserted_below, self.inserted_above:
-            marks.set(ids, inserted)
+    def record_tidying(self, before: Identity, gaps: Sequence[Gap], after: Identity) -> None:
+        """What a formatter makes of some lines has their history."""
+        moved = ((*ids[:2], move.date) for move in self.arrivals if move.is_move for ids in move.lines.stretches())
+        added = _newest(chain(self.inserted_below.stretches(), self.inserted_above.stretches(), moved))
+        gone = _newest((*ids, 1) for gap in gaps for ids in before.pieces(*gap.old))
+        inherited = [self.written, self.inserted_below, self.inserted_above]
+        inherited += [marks for marks in self._in_news if marks.overlaps(gone)]
+        for old, (start, stop), is_blank, *_ in gaps:
+            ids = after.pieces(start, stop)
+            self.tidied.set(ids, 1)
+            for marks in inherited:
+                if value := before.highest(marks, old):
+                    marks.set(ids, value)
+            # Blank lines beside an insert are there for its sake.
+            around = max(old[0] - REACH, 0), min(old[1] + REACH, before.count)
+            for marks in (self.inserted_below, self.inserted_above) if is_blank else ():
+                marks.set(ids, before.highest(added, around))
+            emptied = 0 if ids else before.highest(self.written, old)
+            for marks, line in (self.above_cut, stop - 1), (self.below_cut, start):
+                if 0 <= line < after.count and (date := max(emptied, before.highest(marks, old))):
+                    marks.set(after.pieces(line, line + 1), max(date, marks[after.id_at(line)]))
 
     def inserted_beside(self, line_id: int, neighbour_id: int, below: bool, issued: int) -> int:
         """When the neighbour was put there, if that was after an anchor of the line was issued and the line moved."""
@@ -172,6 +178,13 @@ class OwnEdits:
             changed += [(first, end, arrival.date) for first, end, block in arrived if block != own_block]
         news = (stretch for stretch in changed if stretch[2] > issued)
         return merged(place for stretch in news for place in identity.unmarked(looked, *stretch))
+
+
+def _newest(dated: Iterable[tuple[int, int, int]]) -> Marks:
+    marks = Marks()
+    for first, stop, date in sorted(dated, key=itemgetter(2)):
+        marks.set([(first, stop)], date)
+    return marks
 
 
 def _patched(before: Sequence[bytes], after: Sequence[bytes], is_indented: bool) -> list[int]:

@@ -6,15 +6,16 @@ quotes, and a digest of the name that it defines. It is made a block at a time, 
 
 import marshal
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from xxhash import xxh3_64_digest
 
+from ..text.intervals import merged
 from ..text.lines import Text, text_from
 from .blocks import COMMENT_STARTS, CONTINUATIONS, HEADER, LIST_ITEM, name_in
-from .tidying import Earlier, weights_of
+from .tidying import REACH, Earlier, weights_of
 from .tokens import Fingerprint, fingerprint
 
 # A block's digest. Then, of its lines: their digests, starts, quotes and #, the digests of names, and their weights.
@@ -43,17 +44,19 @@ def sketch_of(text: Text, previous: Sketch) -> Sketch:
 
 
 def with_new_lines(known: Fingerprints, text: Text, sketch: Sketch, previous: Sketch) -> Fingerprints:
-    """A formatter is likeliest to touch the lines that came last."""
+    """A formatter is likeliest to touch the lines that came last, and those that it aligns with them."""
     now, before = ({block[0] for block in each} for each in (sketch, previous))
-    old_lines = {digest for block in previous if block[0] not in now for digest in _line_digests(block)}
-    changed = (
-        pair
+    old_pairs = {pair for block in previous if block[0] not in now for pair in _neighbours(block)}
+    joints = (
+        line
         for index, block in enumerate(sketch)
         if block[0] not in before
-        for pair in zip(_line_digests(block), text.contents(*text.starts[index : index + 2]), strict=True)
-        if pair[0] not in old_lines and len(pair[1]) <= _LONGEST_FINGERPRINTED
+        for line, pair in enumerate(_neighbours(block), text.starts[index])
+        if pair not in old_pairs
     )
-    known = known | {digest: fingerprint(line) for digest, line in islice(changed, FINGERPRINTS_KEPT)}
+    near = merged((max(line - REACH, 0), min(line + REACH, text.count)) for line in islice(joints, FINGERPRINTS_KEPT))
+    lines = [line for span in near for line in text.contents(*span) if len(line) <= _LONGEST_FINGERPRINTED]
+    known = known | {xxh3_64_digest(line): fingerprint(line) for line in lines[:FINGERPRINTS_KEPT]}
     return dict(list(known.items())[-FINGERPRINTS_KEPT:]) if len(known) > FINGERPRINTS_KEPT else known
 
 
@@ -91,6 +94,11 @@ def stand_in(sketch: Sketch, new: Text) -> Text:
 
 def _line_digests(block: BlockSketch) -> list[bytes]:
     return [block[1][at : at + 8] for at in range(0, len(block[1]), 8)]
+
+
+def _neighbours(block: BlockSketch) -> Iterator[tuple[bytes, bytes]]:
+    """Each line after the one above it, and then the block's end."""
+    return pairwise([b"", *_line_digests(block), b""])
 
 
 def _sketched(digest: bytes, data: bytes) -> BlockSketch:

@@ -48,6 +48,9 @@ class Marks:
         """All that are set, with their values."""
         return compress(zip(self.bounds, self.bounds[1:], self.values, strict=False), self.values)
 
+    def overlaps(self, other: "Marks") -> bool:
+        return any(next(other.within(start, stop), None) for start, stop, _ in self.stretches())
+
     def within(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
         """Each stretch of `start..stop` that is set, with its value."""
         index, value = bisect_right(self.bounds, start), self[start]

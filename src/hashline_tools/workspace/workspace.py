@@ -161,8 +161,9 @@ class Workspace:
         runs = surviving(old.text, new, file.is_config)
         tokens = file.language.tokens if file.language and file.is_code else None
         only_layout = ledger.history and old.substance() == substance_of(new)
-        if not (places := only_layout and ledger.own_places(gaps_between(runs, old, new, tokens))):
+        gaps = gaps_between(runs, old, new, tokens) if only_layout else []
+        if not (gaps and ledger.are_own_places(gaps)):
             return ledger.follow(new, runs)
-        relaid = [(*gap.old, *gap.new, gap.is_blank, gap.is_whole) for gap in places]
+        relaid = [(*gap.old, *gap.new, gap.is_blank, gap.is_whole) for gap in gaps]
         layout_log.note(self.memory, ledger.history[-1], file.target.key, ledger.digest, new.digest, [relaid])
-        ledger.follow_tidying(new, runs, places)
+        ledger.follow_tidying(new, runs, gaps)
