@@ -1,7 +1,7 @@
 """Python's syntax errors, from its own parser: the grammar lets bad indentation through."""
 
-import ast
 import re
+import symtable
 import sys
 import threading
 import warnings
@@ -14,7 +14,7 @@ from . import exact
 
 _FILE_NAME = "<hashline syntax check>"
 _MUTE = ("ignore", None, Warning, re.compile(_FILE_NAME), 0)
-# Also keeps threads out of `ast.parse` together, which can raise SystemError before Python 3.13.
+# Also keeps threads out of the parser together, which can raise SystemError before Python 3.13.
 _LOCK = threading.Lock()
 
 _PARAMETERS = rb"\[(?:[^][]|\[(?:[^][]|\[[^][]*+\])*+\])++\]"
@@ -75,7 +75,7 @@ def _strict_error(source: bytes) -> Error | None:
         if warnings.filters[:1] != [_MUTE]:
             warnings.filterwarnings("ignore", module=_FILE_NAME)
         try:
-            ast.parse(text, _FILE_NAME)
+            symtable.symtable(text, _FILE_NAME, "exec")  # unlike `ast.parse`, it builds no Python object for each node
         except SyntaxError as error:
             return (error.lineno or 1) - 1, error.msg
     return None
