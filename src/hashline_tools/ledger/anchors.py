@@ -4,7 +4,7 @@ Inside, an anchor is one number, its code: the line, then a 1 that marks the has
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain, count
 from typing import NamedTuple
@@ -65,12 +65,11 @@ def key_of(name: str) -> str:
     return name.replace("#", "")
 
 
-def codes(start: int, lines: Sequence[bytes], length: int) -> list[int]:
-    """From line `start`, for each of `lines` but the first and last, which are only neighbours."""
-    mask = 16**length - 1
-    digests = map(fnv1a_32, map(b"\n".join, zip(lines, lines[1:], lines[2:], strict=False)))
-    heads = count(start << HASH_BITS | mask + 1, 1 << HASH_BITS)
-    return [head | digest & mask for head, digest in zip(heads, digests, strict=False)]
+def codes(lines: Iterable[int], contexts: Iterable[Sequence[bytes]], length: int) -> list[int]:
+    """A line's context is its text between that of its two neighbours."""
+    mask, marker = 16**length - 1, 16**length
+    digests = map(fnv1a_32, map(b"\n".join, contexts))
+    return [line << HASH_BITS | marker | digest & mask for line, digest in zip(lines, digests, strict=False)]
 
 
 def after(code: int) -> Iterator[int]:

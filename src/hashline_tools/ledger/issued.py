@@ -5,6 +5,7 @@ touches and not for the length of the session. The rows of a page share one reco
 """
 
 import marshal
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -59,17 +60,17 @@ class Issued:
             for code in filter(self._shelf(number).__contains__, codes):
                 yield Anchor(anchors.name_of(code, "#"), code >> HASH_BITS)
 
-    def settle_clashes(self, start: int, codes: list[int], identity: Identity) -> None:
+    def settle_clashes(self, codes: list[int], identity: Identity) -> None:
         """Where another line has had one of these anchors, put the next one that no other has."""
-        for number, first, stop, shift in _stretches(start, len(codes), identity) if self.weight else ():
+        for number, first, stop, shift in _stretches(codes, identity) if self.weight else ():
             shelf = self._shelf(number)
             for at in range(first, stop) if shelf else ():
                 if (record := shelf.get(codes[at])) and record[0] != shift:
                     others = anchors.after(codes[at])
                     codes[at] = next(code for code in others if code not in shelf or shelf[code][0] == shift)
 
-    def record(self, start: int, codes: Sequence[int], identity: Identity, date: int, looked: bool) -> None:
-        for number, first, stop, shift in _stretches(start, len(codes), identity):
+    def record(self, codes: Sequence[int], identity: Identity, date: int, looked: bool) -> None:
+        for number, first, stop, shift in _stretches(codes, identity):
             shelf, was, now = self._changing(number), None, (shift, date, date, date * looked)
             size = len(shelf)
             for code in codes[first:stop]:
@@ -120,11 +121,12 @@ class Issued:
         return shelf
 
 
-def _stretches(start: int, count: int, identity: Identity) -> Iterator[tuple[int, int, int, int]]:
-    """Lines that share a shelf and a piece: the shelf, their span from `start`, and how far their ids are from them."""
-    line = start
-    for first, stop in identity.pieces(start, start + count):
-        shift, end = first - line, line + stop - first
-        while line < end:
-            number = line // SHELF_LINES
-            yield number, line - start, (line := min(end, (number + 1) * SHELF_LINES)) - start, shift
+def _stretches(codes: Sequence[int], identity: Identity) -> Iterator[tuple[int, int, int, int]]:
+    """Sorted anchors that share a shelf and a piece: the shelf, their span, and how far their lines' ids are."""
+    first, starts = 0, identity.starts
+    while first < len(codes):
+        line = codes[first] >> HASH_BITS
+        number, piece = line // SHELF_LINES, bisect_right(starts, line) - 1
+        stop = bisect_left(codes, min(starts[piece + 1], (number + 1) * SHELF_LINES) << HASH_BITS, first)
+        yield number, first, stop, identity.firsts[piece] - starts[piece]
+        first = stop

@@ -194,11 +194,11 @@ class Ledger:
     def was_read(self) -> None:
         self.is_read, self.applied = True, {}
 
-    def printed(self, start: int, codes: Sequence[int], showing: Showing) -> None:
-        """These anchors have gone out, at the clock's date."""
-        self.issued.record(start, codes, self.identity, self.clock, looked=showing is not Showing.RESULT)
+    def printed(self, spans: Iterable[Span], codes: Iterable[int], showing: Showing) -> None:
+        """These anchors, of the lines in `spans`, have gone out at the clock's date."""
+        self.issued.record(sorted(codes), self.identity, self.clock, looked=showing is not Showing.RESULT)
         if showing is Showing.LOOK:
-            self.retired.set(self.identity.pieces(start, start + len(codes)), self.clock)
+            self.retired.set(self._ids_of(spans), self.clock)
 
     def shown(self, spans: Iterable[Span], showing: Showing) -> None:
         """The text of these lines has gone out."""

@@ -87,7 +87,7 @@ class Reply:
         self.room = room
         self._longest = config.read_max_line_length
         self._showing = showing
-        self._measure = measure
+        self.measure = measure
         self._parts: list[Part] = []
         self._counts_anchors = True
 
@@ -100,7 +100,10 @@ class Reply:
         return Clip(self._longest, min(self._longest, EXCERPT_WIDTH), focus or {})
 
     def size_of(self, *parts: Part) -> int:
-        return sum(self._measure(p) if isinstance(p, str) else p.size if isinstance(p, Rows) else 0 for p in parts)
+        size = 0
+        for part in parts:
+            size += self.measure(part) if isinstance(part, str) else part.size if isinstance(part, Rows) else 0
+        return size
 
     def add(self, *parts: Part) -> None:
         self.room -= self.size_of(*parts)
@@ -127,7 +130,7 @@ class Reply:
         raw: bool = False,
     ) -> Rows:
         """`lead`, then the rows that fit with `keep` to spare, but at least `least`. Nothing, if there are none."""
-        (start, stop), room = span, self.room - keep - self._measure(lead)
+        (start, stop), room = span, self.room - keep - self.measure(lead)
         rows, prefix = Rows(file, start), _prefix_length(file, stop) if self._counts_anchors and not raw else 1
         for first, end in spans_of(file.text, start, stop):
             context = file.context(first, end)
@@ -159,29 +162,36 @@ class Reply:
 
     def finish(self, *files: OpenFile) -> str:
         """`files` count as looked at even with no row, as an empty one has."""
-        printed = [part for part in self._parts if not isinstance(part, str)]
-        for file in dict.fromkeys([*files, *(part.file for part in printed)]):
+        by_file: dict[OpenFile, list[Rows | Mention | Labels]] = {file: [] for file in files}
+        for part in self._parts:
+            if not isinstance(part, str):
+                by_file.setdefault(part.file, []).append(part)
+        for file, parts in by_file.items():
             if self._showing is not Showing.RESULT:
                 file.ledger.tick()
             if self._showing is Showing.LOOK or not file.ledger.is_seen:
                 file.ledger.happened(Event.READ)
-        for part in printed:
-            self._record(part)
-        return "".join([str(part) for part in self._parts if isinstance(part, str | Rows)])
+            self._record(file, parts)
+        return "".join([str(part) for part in self._parts if isinstance(part, (str, Rows))])
 
-    def _record(self, part: Rows | Mention | Labels) -> None:
-        file, ledger, long = part.file, part.file.ledger, {}
-        if isinstance(part, Rows):
-            ledger.printed(part.start, part.codes, self._showing)
-            ledger.shown([(part.start, part.stop)], self._showing)
-            long = part.long
-        elif isinstance(part, Mention):
-            for line in part.lines:
-                ledger.printed(line, [file.code(line)], self._showing)
-        else:
-            ledger.shown([(line, line + 1) for line in part.whole], self._showing)
-            long = {line: False for line in part.cut if len(file.text.head(line, self._longest + 1)) > self._longest}
-        for line, is_whole in long.items():
+    def _record(self, file: OpenFile, parts: Sequence[Rows | Mention | Labels]) -> None:
+        ledger, codes, anchored, shown = file.ledger, list[int](), list[Span](), list[Span]()
+        long = list[tuple[int, bool]]()
+        for part in parts:
+            if isinstance(part, Rows):
+                codes += part.codes
+                anchored.append((part.start, part.start + len(part.codes)))
+                shown.append((part.start, part.stop))
+                long += part.long.items()
+            elif isinstance(part, Mention):
+                codes += file.codes_at(part.lines)
+                anchored += [(line, line + 1) for line in part.lines]
+            else:
+                shown += [(line, line + 1) for line in part.whole]
+                long += [(at, False) for at in part.cut if len(file.text.head(at, self._longest + 1)) > self._longest]
+        ledger.printed(anchored, codes, self._showing)
+        ledger.shown(shown, self._showing)
+        for line, is_whole in long:
             line_id = ledger.identity.id_at(line)
             ledger.long_lines[line_id] = is_whole or ledger.long_lines.get(line_id, False)
 
@@ -191,7 +201,7 @@ class Reply:
             text = content[: 4 * (clip.width + 1)].decode(errors="replace")
             if not (is_whole := len(text) <= clip.width):
                 text = _excerpt(rows.file.text.utf8(line, line + 1)[0], clip.shown, clip.focus.get(line, 0))
-            size = rows.size + self._measure(text) + prefix
+            size = rows.size + self.measure(text) + prefix
             if size > room and len(rows.texts) >= least:
                 return
             rows.texts.append(text)

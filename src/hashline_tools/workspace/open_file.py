@@ -1,6 +1,7 @@
 """A file as a session sees it during one call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 
 from ..config import Config
 from ..ledger import anchors
@@ -57,18 +58,22 @@ class OpenFile:
 
     def codes(self, start: int, context: list[bytes]) -> list[int]:
         """The anchors that a read would print now. Nothing is recorded."""
-        codes, ledger = anchors.codes(start, context, self.hash_length), self.ledger
-        ledger.issued.settle_clashes(start, codes, ledger.identity)
-        return codes
+        return self._settled(count(start), zip(context, context[1:], context[2:], strict=False))
 
-    def code(self, line: int) -> int:
-        if line not in self._codes:
-            (self._codes[line],) = self.codes(line, self.context(line, line + 1))
-        return self._codes[line]
+    def codes_at(self, lines: Sequence[int]) -> list[int]:
+        """The same for lines that lie apart."""
+        if new := sorted({line for line in lines if line not in self._codes}):
+            self._codes.update(zip(new, self._settled(new, (self.context(at, at + 1) for at in new)), strict=True))
+        return [self._codes[line] for line in lines]
 
     def anchor(self, line: int) -> str:
-        return anchors.name_of(self.code(line), self.row_form.mark)
+        return anchors.name_of(self.codes_at([line])[0], self.row_form.mark)
 
     def bar(self, anchor: anchors.Anchor) -> None:
         self.ledger.issued.bar(anchor, self.ledger.clock)
         self._codes.pop(anchor.line, None)
+
+    def _settled(self, lines: Iterable[int], contexts: Iterable[Sequence[bytes]]) -> list[int]:
+        codes, ledger = anchors.codes(lines, contexts, self.hash_length), self.ledger
+        ledger.issued.settle_clashes(codes, ledger.identity)
+        return codes

@@ -1,8 +1,10 @@
 """Definitions as anchored ranges, for `outline`, `symbol` and grep's `block`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
 
 from ...errors import Code, HashlineError, invalid, quoted
+from ...ledger.anchors import name_of
 from ...syntax.languages import OUTLINE_NAMES, Unparsable
 from ...syntax.outline import Definition, definitions
 from ...workspace.open_file import OpenFile
@@ -12,6 +14,7 @@ OUTLINE_BYTES = 10 << 20
 LABEL_WIDTH = 160
 _DEEPEST = 16
 _OUTLINES_KEPT = 8
+_BATCH = 200
 
 # An outline is usually followed by a read of one symbol after another.
 _recent: dict[object, list[Definition]] = {}
@@ -56,16 +59,14 @@ def listing(
     """Add a row for each definition that fits. Returns the rows as values, and the footer."""
     lines, previous, mentioned, whole, cut = list[Line](), -1, list[int](), list[int](), list[int]()
     reply.add(Mention(file, mentioned), Labels(file, whole, cut))  # filled in as the rows fit
-    for definition in found:
-        ends = (definition.first, definition.last) if definition.whole_lines else (definition.label,)
+    for definition, ends, anchor in _with_anchors(file, found):
         content = file.text.head(definition.label, 8 * LABEL_WIDTH + 1)
         label = content.decode(errors="replace").strip()
         if is_cut := len(label) > LABEL_WIDTH or len(content) > 8 * LABEL_WIDTH:
             label = label[:LABEL_WIDTH] + "..."
         label = "  " * min(0 if symbol else definition.depth, _DEEPEST) + label
-        anchor = "..".join(map(file.anchor, ends))
         row = f"{anchor}{file.row_form.gap}{label}\n"
-        if lines and (len(lines) >= limit or reply.size_of(row) > reply.room):
+        if lines and (len(lines) >= limit or reply.measure(row) > reply.room):
             return lines, f"\n(Outline capped. Use offset={max(definition.first, previous + 1) + 1} to continue.)"
         reply.add(row)
         mentioned += ends
@@ -78,3 +79,13 @@ def listing(
         else f"(Outline - {len(lines)} definitions, total {file.text.count} lines)"
     )
     return lines, "\n" * bool(lines) + footer
+
+
+def _with_anchors(file: OpenFile, found: Sequence[Definition]) -> Iterator[tuple[Definition, tuple[int, ...], str]]:
+    """Each with the lines that its row names. In batches, since a listing may stop long before the last."""
+    for start in range(0, len(found), _BATCH):
+        batch = found[start : start + _BATCH]
+        all_ends = [(each.first, each.last) if each.whole_lines else (each.label,) for each in batch]
+        names = map(name_of, file.codes_at([*chain(*all_ends)]), repeat(file.row_form.mark))
+        for definition, ends in zip(batch, all_ends, strict=True):
+            yield definition, ends, "..".join(islice(names, len(ends)))
