@@ -401,3 +401,40 @@ def test_an_insert_at_the_edge_of_a_block_that_was_indented_needs_confirm(open_w
 def test_an_indent_is_known_as_a_repeat_after_an_outside_change(shifted):
     shifted.write(shifted.data() + b"more()\n")
     assert "already applied" in shifted.refuses(VERSION, shifted.shift)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "applies"),
+    [
+        ("1\n\ndef save", "10\n\n@admin\ndef save", False),
+        ("1\n\ndef save", "10\n@admin\ndef save", False),
+        ("2\n\ndef show()", "2\n    log()\n\ndef show(x)", False),
+        ("    return 1\n\n", "    a = 1\n    return a\n\n", True),
+        ("\ndef show():\n", "\ndef show(x):\n    log()\n", True),
+    ],
+)
+def test_an_insert_inside_a_larger_rewrite_grows_the_edge(open_with, old, new, applies):
+    file = open_with("def load():\n    return 1\n\ndef save():\n    return 2\n\ndef show():\n    return 3\n", "m.py")
+    at = file.anchors()
+    file.applies({"old_string": old, "new_string": new})
+    assert file.edit(op("move", at[4], end=at[5], to="start")).is_error != applies
+
+
+@pytest.mark.parametrize("as_stock", [False, True])
+def test_confirm_dies_with_a_resend_that_finds_the_text_in_another_way(open_with, as_stock):
+    file = open_with("import os\nx = 1\n")
+    at, texts = file.anchors(), {"old_text": "import os", "new_text": "import os\nimport re"}
+    refusal = file.refuses("INVALID_ARGS", op("replace_text", **texts))
+    file.applies(texts if as_stock else op("replace_text", at[1], **texts))
+    assert "already applied" in file.refuses("INVALID_ARGS", confirm(refusal))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("edit", [op("rename_file", to_file="g.txt"), op("delete_file")], ids=["rename", "delete"])
+def test_a_resend_is_still_known_once_a_rename_or_deletion_is_undone(open_with, edit, stored):
+    file = open_with("a\n")
+    file.stored() if stored else None
+    file.read()
+    for each in (first := op("append", lines="b")), edit, op("undo"):
+        file.applies(each)
+    assert "already applied" in file.refuses(STALE, first)

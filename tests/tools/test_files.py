@@ -252,3 +252,37 @@ def test_a_new_to_file_is_doubted_only_within_one_typo_of_another(open_with, nam
     file.write("", "tests/test_dictutils.py")
     result = file.edit({"op": "copy", "pos": file.anchors()[1], "to_file": f"tests/{name}"})
     assert ("Did you mean" in result.text, result.is_error) == (is_slip, is_slip)
+
+
+XML = '<?xml version="1.0" encoding="ISO-8859-1"?>\n<a>\n</a>\n'
+
+
+def test_new_text_does_not_go_in_the_encoding_that_its_call_stops_declaring(open_with):
+    file = open_with(XML, "a.xml")
+    declare, add = {"old_string": "ISO-8859-1", "new_string": "UTF-8"}, op("append", file.anchors()[2], lines="é")
+    assert "in a call of its own" in file.refuses("FS_NOT_TEXT", declare, add)
+    for edit in declare, add:
+        file.applies(edit)
+    assert file.data() == XML.replace("ISO-8859-1", "UTF-8").replace("<a>", "<a>\né").encode()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "new", "applies"),
+    [
+        ("latin-1", [], False),
+        ("latin-1", ["# coding: utf-8"], False),
+        ("utf-8", ["# coding: latin-1"], False),
+        ("latin-1", ["# coding: cp1252"], True),
+        ("utf-8", [], True),
+    ],
+)
+def test_a_declaration_must_still_fit_the_text(open_with, encoding, new, applies):
+    file = open_with(f"# coding: {encoding}\nx = 'é'\n".encode(encoding), "a.py")
+    result = file.edit(op("replace", file.anchors()[1], lines=new))
+    assert result.code == (None if applies else "FS_NOT_TEXT")
+
+
+def test_a_new_file_inherits_a_guess_as_a_guess(open_with):
+    file = open_with("// 中文\nint a;\n".encode("big5"), "a.c")
+    file.applies(op("move", file.anchors()[2], to_file="new.c"))
+    assert "only a guess" in file.refuses("FS_NOT_TEXT", op("append", file_path="new.c", lines="// é"))

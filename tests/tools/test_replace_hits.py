@@ -313,3 +313,64 @@ def test_a_line_that_is_moved_by_retyping_it_must_keep_the_replacement(open_with
     at = file.anchors()
     file.applies(hits(file.grep("fetch"), "load"))
     assert file.edit(op("replace", at[1], lines=[]), op("append", at[2], lines=typed)).is_error != applies
+
+
+@pytest.mark.parametrize(
+    ("line", "pattern", "new", "stale", "aware"),
+    [
+        ("self._cache.clear()", r"self\._", "self.", "self._cache.pop(1)", "self.cache.pop(1)"),
+        ("get(u, verify=False)", r", verify=False\)", ")", "get(u, verify=False, n=5)", "get(u, n=5)"),
+        ("f(unicode(name))", r"unicode\((\w+)\)", "$1", "f(unicode(name.strip()))", "f(name.strip())"),
+        ("get(t=30)", r"t=(\d+)", "ms=${1}000", "get(t=45), get(ms=30000)", "get(1, ms=30000)"),
+    ],
+)
+def test_text_that_has_a_word_which_the_replacement_dropped_is_stale(open_with, line, pattern, new, stale, aware):
+    file = open_with(f"a\n{line}\n")
+    at = file.anchors()
+    file.applies(hits(file.grep(pattern), new))
+    file.refuses("HASHLINE_STALE_ANCHOR", op("replace", at[2], lines=stale), dry_run=True)
+    file.applies(op("undo"))
+    file.applies(hits(file.grep(pattern), new))
+    file.applies(op("replace", at[2], lines=aware))
+
+
+def test_no_text_can_show_that_it_has_a_replacement_which_only_dropped_marks(open_with):
+    file = open_with("a\nif (!ready) go()\n")
+    at = file.anchors()
+    file.applies(hits(file.grep("!ready"), "ready"))
+    file.refuses("HASHLINE_STALE_ANCHOR", op("replace", at[2], lines="if (!(ready || forced)) go()"))
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "pattern", "new", "expected"),
+    [
+        ("m.py", "f(\n    a,  # noqa\n) + 1\n", "f($$$A)", "g($$$A)", "g(a,  # noqa\n) + 1\n"),
+        ("m.py", "f(\n    a,  # noqa\n)\n", "f($$$A)", "g(\n    $$$A\n)", "g(\n    a,  # noqa\n)\n"),
+        ("m.py", "n = f(\n    a  # noqa\n)\n", "f($$$A)", "$$$A", "n = a  # noqa\n"),
+        (
+            "m.js",
+            "if (a) {\n  b() // why\n}\n",
+            "if (a) { $$$B }",
+            "while (a) { $$$B }",
+            "while (a) { b() // why\n }\n",
+        ),
+        ("m.js", "f(\n  a /* why */\n)\n", "f($$$A)", "g($$$A)", "g(a /* why */)\n"),
+    ],
+)
+def test_a_comment_that_ends_a_group_swallows_no_code(open_with, name, source, pattern, new, expected):
+    file = open_with(source, name)
+    assert "Warning" not in file.applies(hits(file.grep(pattern, structural=True), new))
+    assert file.data().decode() == expected
+
+
+def test_outside_brackets_the_line_break_after_such_a_comment_needs_confirm(open_with):
+    file = open_with("n = int(\n    a  # noqa\n) + 1\n", "m.py")
+    found = file.grep("int($$$A)", structural=True)
+    assert "$A ends in a comment" in file.refuses("HASHLINE_INVALID_PATCH", hits(found, "$$$A"))
+
+
+def test_a_refusal_names_the_hit_that_changed_and_not_its_twin(open_with):
+    file = open_with("old\na\nold\n")
+    at, found = file.anchors(), file.grep("old")
+    file.applies(op("replace", at[1], lines="x"))
+    assert "(line 1 then)" in file.refuses("HASHLINE_STALE_ANCHOR", hits(found, "new"))

@@ -22,7 +22,7 @@ _PRUNE_EVERY_BYTES = 32 << 20
 _TICK_BYTES = 16 << 10
 _KINDS = ("sketch", "record", "ledger")  # in the order that they go when the store is too large
 # Raise the number when a stored value changes shape: older entries then fail their checksum.
-_FORMAT = f"hashline 6 marshal {marshal.version} {sys.implementation.name}".encode()
+_FORMAT = f"hashline 7 marshal {marshal.version} {sys.implementation.name}".encode()
 
 
 class DiskStore:

@@ -24,8 +24,11 @@ from .unseen import Unseen
 CALLS_KEPT = 1000
 REFLOWED_KEPT = 2000
 
-# What undo needs of an edit: the ledger's name, the date, and the old line and ids of each stretch that went.
-Trace = tuple[bytes, int, list[tuple[int, int, int]]]
+# A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
+Applied = dict[bytes, tuple[int, bytes, int, int]]
+# What undo needs of an edit: the ledger's name, the date, the old line and ids of each stretch that went,
+# and the calls that it made the ledger forget.
+Trace = tuple[bytes, int, list[tuple[int, int, int]], Applied]
 
 
 class Showing(Enum):
@@ -61,8 +64,7 @@ class Ledger:
         # An anchor that a line had before it was moved here, and that another has here: the moved line's id, and when.
         self.namesakes: dict[int, tuple[int, int]] = {}
         self.long_lines: dict[int, bool] = {}  # id: whether it was ever shown whole
-        # Since the last read. A call's fingerprint: its date, the digest that it left, and the ids that it wrote.
-        self.applied: dict[bytes, tuple[int, bytes, int, int]] = {}
+        self.applied: Applied = {}  # since the last read
         self.offers: dict[str, bytes] = {}  # an id for `confirm`: the fingerprint of its call, by lines
         self.history: list[str] = []  # transactions in the session's undo log, oldest first
 
@@ -142,8 +144,9 @@ class Ledger:
         self.text = None if isinstance(text, StreamedText) else text
         self.digest, self.size, self.encoding = text.digest, text.size, text.form.encoding
 
-    def commit(self, change: Change, call: bytes) -> Trace:
-        """Take in our own edit, once it is on disk."""
+    def commit(self, change: Change, call: bytes, keeps_name: bool) -> Trace:
+        """Take in our own edit, once it is on disk. What earlier calls left is under the file's old name."""
+        self.applied, forgotten = (self.applied, {}) if keeps_name else ({}, self.applied)
         before, date = self.identity, self.tick()
         self.identity = before.following(change.runs(), change.after.count)
         self.own.record(before, change, self.identity, date)
@@ -155,11 +158,11 @@ class Ledger:
             for first, end in before.pieces(line, stop):
                 gone.append((line, first, end))
                 line += end - first
-        return self.name, date, gone
+        return self.name, date, gone, forgotten
 
     def commit_undo(self, change: Change, trace: Trace) -> None:
         """The lines that the edit took away get their ids back, as do moved ones that a formatter has touched."""
-        name, undone, gone = trace
+        name, undone, gone, forgotten = trace
         runs, source, placed = change.runs(), self.identity.count, Marks()
         placed.set([(new, new + length) for _, new, length in runs], 1)
         gone, staying = (
@@ -174,7 +177,8 @@ class Ledger:
         runs.sort(key=lambda run: run[1])
         self.identity = self.identity.with_lines([lost[1:] for lost in gone]).following(runs, change.after.count)
         self.own.record_undo(undone, change, self.identity, self.tick())
-        self.applied = {call: effect for call, effect in self.applied.items() if effect[0] != undone}
+        others = {call: effect for call, effect in self.applied.items() if effect[0] != undone}
+        self.applied = forgotten | others if len(others) < len(self.applied) else others  # or it has been read since
         self.departures = [each for each in self.departures if self.identity.line_of(each[0]) is None]
         self.hold(change.after)
 

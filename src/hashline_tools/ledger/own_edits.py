@@ -82,14 +82,13 @@ class OwnEdits:
             elif not lines and start < stop:
                 self.above_cut.set(after.pieces(max(at - 1, 0), at), date)
                 self.below_cut.set(after.pieces(at, min(at + 1, after.count)), date)
-            elif len(lines) > stop - start or (lines and (self.inserted_below or self.inserted_above)):
-                # Retyping the old lines after or before new ones is an insert too.
-                replaced = change.before.raw(start, stop) if len(lines) > stop - start else None
-                sides = (self.inserted_below, start, lines[start - stop :]), (self.inserted_above, stop - 1, lines)
-                for marks, edge, retyped in sides:
-                    is_insert = replaced is not None and list(retyped[: len(replaced)]) == replaced
+            elif lines:
+                replaced = change.before.raw(start, stop)
+                for marks, edge in (self.inserted_below, 0), (self.inserted_above, -1):
+                    if _adds_at_edge(replaced, lines, edge):
+                        marks.set(ids, date)
                     # An inserted line that is rewritten is still an inserted one.
-                    if inserted := date if is_insert else marks[before.id_at(edge)]:
+                    elif marks and (inserted := marks[before.id_at(stop - 1 if edge else start)]):
                         marks.set(ids, inserted)
         self.arrivals += [moves] if moves.lines else []
         self.retouches += [retouch for retouch in (shifts, patches) if retouch.lines]
@@ -185,6 +184,16 @@ def _newest(dated: Iterable[tuple[int, int, int]]) -> Marks:
     for first, stop, date in sorted(dated, key=itemgetter(2)):
         marks.set([(first, stop)], date)
     return marks
+
+
+def _adds_at_edge(old: Sequence[bytes], new: Sequence[bytes], edge: int) -> bool:
+    """A rewrite is an insert too where it fills a blank line, or retypes the old line there further in."""
+    if not old or (not old[edge].strip() and new[edge].strip()):
+        return True
+    if len(new) <= len(old):
+        return False
+    retyped = new[: len(old)] if edge else new[-len(old) :]
+    return list(retyped) == old or (old[edge] != new[edge] and old[edge] in new)
 
 
 def _patched(before: Sequence[bytes], after: Sequence[bytes], is_indented: bool) -> list[int]:

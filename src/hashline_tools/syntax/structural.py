@@ -22,6 +22,7 @@ class Match(NamedTuple):
     groups: dict[str, tuple[int, int]]
     """The span of each variable, by its name without dollars. One that took nothing has an empty span.
 
+    One that ends in a line comment takes the line break too.
     Those that capture nothing are here as `UNNAMED_0` and so on.
     """
 

@@ -71,9 +71,8 @@ def commit(workspace: Workspace, transaction: Transaction, named: Iterable[str],
     for change, opaque in zip(transaction.changes, kept, strict=True):
         workspace.swap_ledgers(change.source.key, change.target.key)
         ledger = workspace.ledger(change.target.key)
-        if change.renamed_from or not (change.before and change.after):
-            ledger.applied.clear()  # what earlier calls left is not under this name
-        trace = ledger.commit(lines := change.lines, transaction.call)
+        keeps_name = bool(change.before and change.after and not change.renamed_from)
+        trace = ledger.commit(lines := change.lines, transaction.call, keeps_name)
         inverse, form = change.inverse(), lines.before.form
         left = (change.after.digest, lines.after.count) if change.after else None
         found = change.before.digest if change.before else None
@@ -166,14 +165,15 @@ def _past_formatter(
     file.catch_up()
     if not (steps := layout_log.since(workspace.memory, entry, file.target.key, reversal.left[0], file.text.digest)):
         return None
-    packed, (name, date, gone), staying, newline = reversal.lines, reversal.trace, [], file.text.form.newline
+    name, date, gone, forgotten = reversal.trace
+    packed, staying, newline = reversal.lines, [], file.text.form.newline
     for places in steps:
         if not (outcome := rebased(packed, places, newline, file.text.carriage_return(0) + newline)):
             return None
         packed, left = outcome
         gone = [(line_after(line, left), first, stop) for line, first, stop in gone]
         staying.append(left)
-    return reversal._replace(lines=packed, trace=(name, date, gone)), staying
+    return reversal._replace(lines=packed, trace=(name, date, gone, forgotten)), staying
 
 
 def _as_it_is(workspace: Workspace, target: Target, edited: bool = False) -> OpenFile:

@@ -12,6 +12,7 @@ from .flaws import parse_errors
 from .tree import Tree, exact_tree, grammar_of
 
 _TEXT = re.compile("content|fragment|text|comment|chars")
+_LINE_BREAK = re.compile(rb"[ \t]*+\n\s*+")
 _CONTROL = re.compile(r"(?:if|for|foreach|while|switch|using|lock)\b")  # no method is meant by `if (a) {}`
 
 
@@ -44,7 +45,16 @@ def _find(language: Language, pattern: str, source: bytes) -> list[Match]:
 
 def _group(tree: Tree, match: SgNode, name: str) -> tuple[int, int] | None:
     nodes = [single] if (single := match.get_match(name)) else match.get_multiple_matches(name)
-    return (tree.span(nodes[0])[0], tree.tight_span(nodes[-1])[1]) if nodes else None
+    if not nodes:
+        return None
+    start, end, last = tree.span(nodes[0])[0], tree.tight_span(nodes[-1])[1], nodes[-1]
+    comments = tree.grammar.comments.split()
+    while last.kind() not in comments and (children := last.children()):
+        last = children[-1]
+    if last.kind() in comments and not tree.source.endswith(b"*/", start, end):
+        space = _LINE_BREAK.match(tree.source, end, tree.tight_span(match)[1])
+        end = space.end() if space else end
+    return start, end
 
 
 @lru_cache(maxsize=64)

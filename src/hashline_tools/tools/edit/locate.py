@@ -42,7 +42,7 @@ class Locator:
         self.file = file
         self.aims: list[Span] = []  # the lines that the call points at, right or wrong
         self.used: list[Anchor] = []
-        self.line_ids: list[int] = []
+        self.line_ids: dict[int | None, list[int]] = {}  # by op: the lines that it is aimed at
         self.matched: list[int] = []  # the lines that ops without anchors found
         self.recovered: list[tuple[Anchor, int]] = []
         self.never_issued: set[Anchor] = set()
@@ -119,7 +119,7 @@ class Locator:
             )
         else:
             return Spot(directions.lost(self._problems, file, anchor, issue.line_id), None)
-        self.line_ids.append(ledger.identity.id_at(line))
+        self.line_ids.setdefault(self._problems.op, []).append(ledger.identity.id_at(line))
         self.aims.append((line, spot.stop))
         if issue.latest < retired and key_of(file.anchor(line)) != anchor.key:
             if self._recover:

@@ -76,6 +76,10 @@ class Op(Arguments):
         del fields["number"]
         return fields
 
+    def unplaced(self) -> tuple[str, dict[str, Any]]:
+        """Its name and fields, without what only says where it applies."""
+        return self.name, {name: value for name, value in self.values().items() if not isinstance(value, Anchor)}
+
     def as_sent(self) -> dict[str, Any]:
         """Plain values that parse to this op again."""
         return {"op": self.name, **{name: _written(value) for name, value in self.values().items()}}

@@ -17,6 +17,7 @@ from ...workspace.workspace import Workspace
 from ..wording import Wording
 from . import directions
 from .call import BadOp, EditCall
+from .declaration import check_declaration
 from .draft import Draft, Lean, Step
 from .locate import Locator
 from .op import Op
@@ -117,8 +118,10 @@ class Plan:
         return self.problems.op or 0
 
     def by_lines(self, call: EditCall) -> bytes:
-        """A fingerprint that a resend with other anchors for the same lines shares."""
-        return self._fingerprint(call, False, [ids for draft in self.drafts.values() if (ids := draft.find.line_ids)])
+        """A fingerprint that a resend shares if it names the same lines in another way."""
+        ops = [op.unplaced() if isinstance(op, Op) else op for op in call.ops]
+        line_ids = [ids for draft in self.drafts.values() if (ids := draft.find.line_ids)]
+        return self._fingerprint(ops, line_ids)
 
     def make(self, call: EditCall) -> Transaction | None:
         """None if there are problems."""
@@ -139,7 +142,7 @@ class Plan:
         for draft in self.drafts.values():
             draft.check_overlaps()
             self._attempt(None, self._check_file, draft)
-        self.fingerprint = self._fingerprint(call, True, [])
+        self.fingerprint = self._fingerprint([(op.name, op.values()) if isinstance(op, Op) else op for op in call.ops])
         problems.op = None
         self._check_new_paths()
         self._check_repeat(call)
@@ -148,6 +151,7 @@ class Plan:
         def settle(draft: Draft) -> None:
             if change := None if problems else draft.change(draft in receivers):
                 changes.append(change)
+                check_declaration(self.workspace, self.problems, draft.file, change)
             self._check_writable(draft, change.after if change else draft.file.contents)
 
         for draft in self._in_write_order():
@@ -240,12 +244,12 @@ class Plan:
             raise HashlineError(Code.TOO_LARGE, "the call would add over twice its files' size plus 64 MiB. Split it.")
         draft.ops.add(self.op)
 
-    def _fingerprint(self, call: EditCall, with_anchors: bool, more: object) -> bytes:
+    def _fingerprint(self, ops: Sequence[tuple[str, dict[str, Any]] | BadOp], more: object = ()) -> bytes:
         def plain(name: str, value: Any) -> object:
             if isinstance(value, Anchor):
-                return value.key * with_anchors
+                return value.key
             if name == "at":
-                return [anchor.key * with_anchors for anchor in value]
+                return [anchor.key for anchor in value]
             if name in ("file_path", "to_file") and value:
                 if value in self.keys:
                     return self.keys[value]
@@ -253,13 +257,13 @@ class Plan:
                     return self.workspace.host.resolve(value).key
             return value
 
-        ops = [
-            (op.name, [(name, plain(name, value)) for name, value in sorted(op.values().items()) if name != "literal"])
-            if isinstance(op, Op)
-            else op
-            for op in call.ops
+        parts = [
+            op
+            if isinstance(op, BadOp)
+            else (op[0], [(name, plain(name, value)) for name, value in sorted(op[1].items()) if name != "literal"])
+            for op in ops
         ]
-        return digest_of([ascii((ops, more)).encode()])
+        return digest_of([ascii((parts, more)).encode()])
 
     def _attempt(self, op: int | None, action: Callable[..., None], *arguments: object) -> None:
         """What goes wrong becomes a problem of that op."""

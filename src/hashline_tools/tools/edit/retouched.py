@@ -65,16 +65,23 @@ def _keeps(swaps: Sequence[tuple[str, str]], text: Text, places: Sequence[Span],
     discarded = b"".join(text.plain(*place) for place in places).decode(errors="replace")
 
     def is_kept(old: str, new: str) -> bool:
-        forms = _in_their_words(new, discarded)
-        return any(map(typed.holds, forms)) and not any(
-            typed.holds(form.replace(new, old), form * (old in new)) for form in {new, *forms}
-        )
+        forms = _in_their_words(new, old, discarded)
+        stale = {form: form.replace(new, old) for form in {new, *forms}}
+        dropped = {word for form, was in stale.items() for word in _words(was) - _words(form)}
+        # Stale text holds a part of itself too, so then only the words that went can tell.
+        if (new in old and not dropped) or any(map(typed.holds, dropped)) or not any(map(typed.holds, forms)):
+            return False
+        return not any(typed.holds(was, form * (old in new)) for form, was in stale.items())
 
     held = [(old, new) for old, new in swaps if new in discarded]
     return bool(held) and all(new.strip() and is_kept(old, new) for old, new in held)
 
 
-def _in_their_words(part: str, text: str) -> set[str]:
-    """Each occurrence, with the rest of any word that it begins or ends in."""
-    head, tail = (r"\w*" * bool(re.match(r"\w", edge)) for edge in (part[0], part[-1]))
-    return set(re.findall(r"\b" * bool(head) + head + re.escape(part) + tail, text))
+def _in_their_words(new: str, old: str, text: str) -> set[str]:
+    """Each occurrence of `new`, with the rest of any word that it or `old` begins or ends in."""
+    head, tail = (r"\w*" * bool(_words(edges)) for edges in (new[0] + old[:1], new[-1] + old[-1:]))
+    return set(re.findall(r"(?<!\w)" * bool(head) + head + re.escape(new) + tail, text))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))

@@ -29,8 +29,15 @@ def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Templa
         return "".join([*parts, source[start:stop].decode()])
 
     def new_text(index: int) -> str:
-        start, _, groups = matches[index]
+        start, end, groups = matches[index]
         values = [rewritten(*groups.get(name, (0, 0)), index) for name in template.groups]
+        for group, value in enumerate(values):
+            if not value.rstrip(" \t").endswith("\n"):
+                continue
+            if template.ends_line(group, source[end : end + 200]):
+                values[group] = value.rstrip()
+            elif not template.is_in_brackets(group):
+                _doubt_comment(plan, draft, source.count(b"\n", 0, start), template.groups[group])
         lead = source[source.rfind(b"\n", 0, start) + 1 : start] if "\n" in template.text else b""
         indent = lead[: len(lead) - len(lead.lstrip(b" \t"))].decode()
         return template.filled(values, indent) + ";" * (keeps_semicolon and ends_loosely(index))
@@ -62,3 +69,12 @@ def _check_unnamed(plan: Plan, draft: Draft, matches: Sequence[Match], pattern: 
         rows = [(line, line + 1 + source.count(b"\n", match.start, match.end - 1))]
         doubt = ("unnamed", draft.file.ledger.identity.id_at(line), draft.file.target.key, *parts)
         plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=rows, doubt=doubt)
+
+
+def _doubt_comment(plan: Plan, draft: Draft, line: int, name: str) -> None:
+    message = (
+        f"in the match at line {line + 1}, ${name} ends in a comment, so what follows it would go on a new line."
+        " Skip that hit."
+    )
+    doubt = ("comment", draft.file.ledger.identity.id_at(line), draft.file.target.key)
+    plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=[(line, line + 3)], doubt=doubt)

@@ -31,6 +31,15 @@ class Template:
                 done = found.end()
         self._texts.append(text[done:])
 
+    def ends_line(self, group: int, after: bytes) -> bool:
+        """Whether nothing follows the nth of `groups` on its line. `after` follows the whole text."""
+        following = "$".join(self._texts[group + 1 :]) + after.decode(errors="replace")
+        return not following.partition("\n")[0].strip()
+
+    def is_in_brackets(self, group: int) -> bool:
+        before = "".join(self._texts[: group + 1])
+        return sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
+
     def filled(self, values: Sequence[str], indent: str = "") -> str:
         """`values` go with `groups`. `indent` starts each later line of the template's own text."""
         texts = [re.sub("\n(?!\n)", "\n" + indent, text) for text in self._texts] if indent else self._texts

@@ -73,7 +73,8 @@ class _Transfer(Op):
         if destination is not source:
             if not all(map(bytes.isascii, contents)):
                 source.rely_on_encoding("taking non-ASCII lines to another file")
-                destination.rely_on_encoding("writing non-ASCII text")
+                if destination.text.form.encoding != source.text.form.encoding:
+                    destination.rely_on_encoding("writing non-ASCII text")
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)

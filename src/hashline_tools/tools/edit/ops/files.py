@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from ....errors import Code, HashlineError, invalid
-from ....text.encoding import Encoding
 from ....text.lines import EMPTY, Text, text_from
 from ....text.splice import Splice
 from ....workspace import history
@@ -59,9 +58,7 @@ class RenameFile(_FileOp):
         plan.workspace.holding(destination, None).catch_up()
         draft.renamed_to = destination
         if draft.file.contents is draft.text and draft.text.form.encoding.basis == "assumed":
-            head = b"\n".join([draft.text.head(line, 1024) for line in range(min(draft.text.count, 2))])
-            encoding = plan.workspace.hints(destination, None, head).for_ascii(head)
-            draft.text.form = draft.text.form._replace(encoding=encoding)
+            draft.text.form = draft.text.form._replace(encoding=plan.workspace.encoding_for(destination, draft.text))
 
 
 class DeleteFile(_FileOp):
@@ -117,9 +114,7 @@ def new_file(plan: Plan, path: str, lines: Sequence[str] = (), like: Draft | Non
     hints = plan.workspace.hints(target, None, head)
     form = EMPTY.form._replace(encoding=hints.for_ascii(head))
     if like and os.path.splitext(like.file.name)[1] == os.path.splitext(path)[1]:
-        theirs = like.text.form.encoding
-        inherited = Encoding(theirs.name) if theirs.guessed else theirs
-        encoding = form.encoding if hints.must_declare and not like.text.form.bom else inherited
+        encoding = form.encoding if hints.must_declare and not like.text.form.bom else like.text.form.encoding
         form = like.text.form._replace(encoding=encoding, absent_ending=b"")
     file = plan.workspace.holding(target, None)
     file.text = text_from([], form)

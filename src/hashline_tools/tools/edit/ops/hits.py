@@ -121,12 +121,17 @@ def _still_there(plan: Plan, draft: Draft, hits: "FileHits", found: list[_Found]
     expected, present = Counter(wanted.values()), Counter(hit.head for hit in by_line.values())
     kept = [hit for hit in by_line.values() if hit.head in expected]
     whole_lines = {digest(draft.text.utf8(hit.line, hit.line + 1)[0]) for hit in kept if hits.listed}
-    changed = [index for index, start in wanted.items() if present[start] != expected[start]]
     kept_ids = {ledger.identity.id_at(hit.line) for hit in kept if hits.listed}
+    changed = []
     for name, (index, whole) in hits.listed.items():
         issue = ledger.issued.find(ANCHOR.parse("hit", name))
         if index in wanted and (whole not in whole_lines or (issue and issue.line_id not in kept_ids)):
             changed.append(index)
+    # Of equal hits that were not listed, only their number tells.
+    explained = Counter(wanted[index] for index in changed)
+    changed += [
+        index for index, start in wanted.items() if expected[start] - present[start] not in (0, explained[start])
+    ]
     if changed:
         lines = ", ".join(str(hits.lines[index] + 1) for index in sorted(set(changed))[:10])
         message = f"a hit has changed, gone or been copied since the search (line {lines} then). Run grep again."

@@ -1,6 +1,7 @@
 """Ops that change part of a line."""
 
 from itertools import islice
+from typing import Any
 
 from ....errors import Code, invalid, quoted
 from ....text import substring
@@ -39,6 +40,9 @@ class ReplaceText(Op):
             raise invalid('"old_text" is empty.')
         if (self.at and self.pos) or (self.end and not self.pos):
             raise invalid('replace_text takes either "pos" (with "end" for a range) or "at".')
+
+    def unplaced(self) -> tuple[str, dict[str, Any]]:
+        return self.name, {"file_path": self.file_path, "old": self.old_text, "new": self.new_text}
 
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
@@ -82,6 +86,9 @@ class StockEdit(Op):
     new_string = required(TEXT, keeps_empty=True)
     replace_all = defaulting(BOOLEAN, False)
 
+    def unplaced(self) -> tuple[str, dict[str, Any]]:
+        return ReplaceText.name, {"file_path": self.file_path, "old": self.old_string, "new": self.new_string}
+
     def lower(self, plan: Plan) -> None:
         draft = plan.draft(self.file_path)
         draft.needs_read = True
@@ -97,7 +104,7 @@ class _TextMatcher:
     ) -> None:
         self._plan, self._op, self._draft = plan, op, draft
         self._field, self._old, self._new, self._every, self._switch = field, old, new, every, switch
-        self._is_checked = False
+        self._line_ids: list[int] = []  # of the matches so far
         if not old.isascii():
             draft.rely_on_encoding(f"matching a non-ASCII {field}")
         draft.encode([new])
@@ -137,9 +144,11 @@ class _TextMatcher:
         return []
 
     def apply(self, patches: list[Patch]) -> None:
-        if patches and not self._is_checked:
-            self._is_checked, first = True, patches[0]
+        if patches and not self._line_ids:
+            first = patches[0]
             new, old = self._new.split("\n"), self._old.split("\n")
             check_typed(self._plan, self._op, self._draft, new, (first.line, first.stop), old)
         for patch in patches:
             self._plan.patch(self._draft, patch)
+            self._line_ids.append(self._draft.file.ledger.identity.id_at(patch.line))
+        self._draft.find.line_ids[self._op.number] = [*self._line_ids]
