@@ -133,6 +133,10 @@ class Session:
             return ToolResult.refused(error)
         return ToolResult(value.text, None, value)
 
+    def rest(self) -> None:
+        """For the interfaces: the work that a `store` has put off until the caller has its reply."""
+        self._memory.sketch()
+
     @property
     def tool_names(self) -> tuple[str, ...]:
         return OFFERED[self.config.protocol]

@@ -6,14 +6,16 @@ import os
 import random
 import select
 import struct
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from hashline_tools.hosts.store import SKETCH_BYTES
 from hashline_tools.interfaces.dsh.frames import BadFrame, read_frame, write_frame
-from hashline_tools.interfaces.dsh.worker import IDLE_SESSIONS, SKETCH_BYTES
+from hashline_tools.interfaces.dsh.worker import IDLE_SESSIONS
 
 from ..support.dsh import TIMEOUT, Dsh, plugin
 from ..support.scripted_model import text_of, tool_use
@@ -61,7 +63,10 @@ def test_a_call_whose_worker_is_killed_while_it_writes_says_so_and_is_not_repeat
 @pytest.mark.parametrize(("padding", "code"), [(0, None), (SKETCH_BYTES, "HASHLINE_STALE_ANCHOR")])
 def test_after_a_restart_only_a_small_file_is_followed_through_an_outside_change(dsh, notes, padding, code):
     notes.write_text(NOTES + "x" * padding + "\n")
+    earlier, deadline = set(dsh.state.rglob("*.sketch")), time.monotonic() + TIMEOUT
     dsh.batch([READ])
+    while not padding and not any(path.stat().st_size for path in set(dsh.state.rglob("*.sketch")) - earlier):
+        assert time.monotonic() < deadline, "no sketch followed the reply"
     dsh.kill_worker()
     notes.write_text(notes.read_text().replace("theta", "iota"))
     assert [result.code for result in dsh.batch([EDIT, EDIT])] == ["FS_STALE_VERSION", code]

@@ -57,6 +57,7 @@ class Dsh(ExitStack):
     def __init__(self, workspace, patches=(), *, mode="workspace-write", home=None, env=None):
         super().__init__()
         scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="dsh-")))
+        self.state = scratch / "state"
         self.model = ScriptedModel()
         self.callback(self.model.close)
         self.harness = DeepSeekHarness(
@@ -68,7 +69,7 @@ class Dsh(ExitStack):
             api_key="scripted",
             initialize_timeout_seconds=TIMEOUT,
             env={
-                "HASHLINE_STATE_DIR": str(scratch / "state"),
+                "HASHLINE_STATE_DIR": str(self.state),
                 **(env or {}),
                 **OFFLINE_ENV,
                 "DSH_PERMISSION_MODE": mode,

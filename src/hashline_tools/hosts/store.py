@@ -26,8 +26,15 @@ _FORMAT = f"hashline 7 marshal {marshal.version} {sys.implementation.name}".enco
 
 
 class DiskStore:
-    def __init__(self, session: str, warn: Callable[[str], object], sketch_bytes: int = SKETCH_BYTES) -> None:
-        self.sketch_bytes = sketch_bytes
+    def __init__(
+        self,
+        session: str,
+        warn: Callable[[str], object],
+        sketch_bytes: int = SKETCH_BYTES,
+        *,
+        sketches_later: bool = False,
+    ) -> None:
+        self.sketch_bytes, self.sketches_later = sketch_bytes, sketches_later
         self._name = _file_name(session)
         self._warn = warn
         self._directory: str | None = None

@@ -22,6 +22,7 @@ class Store(Protocol):
     """Where a memory outlives the process. It is a cache: anything may come back as None."""
 
     sketch_bytes: int  # the largest file that is sketched before it has ever changed outside
+    sketches_later: bool  # in `Memory.sketch`, and not as a call ends
 
     def try_lock(self, key: str) -> bool: ...
     def unlock(self, key: str) -> None: ...
@@ -37,6 +38,7 @@ class Memory:
         self._held: dict[str, object] = {}  # key: what its stored sketch is of
         self._ledgers: dict[str, Ledger] = {}
         self._records: dict[str, bytes] = {}
+        self._unsketched: set[str] = set()
         self._contents, self._anchors, self._record_sizes = _Tally(), _Tally(), _Tally()
 
     def try_hold(self, key: str) -> Ledger | None:
@@ -65,6 +67,16 @@ class Memory:
                     self._keep(key, ledger)
         finally:
             self._let_go(ledgers)
+
+    def sketch(self) -> None:
+        """Only a later process needs sketches, so a server makes them once it has replied."""
+        for key in list(self._unsketched):
+            if self._store and (ledger := self.try_hold(key)):
+                try:
+                    self._unsketched.discard(key)
+                    _save_sketch(self._store, key, ledger)
+                finally:
+                    self._let_go([key])
 
     def earlier(self, key: str, ledger: Ledger, new: Text) -> Earlier | None:
         if ledger.text:
@@ -107,18 +119,10 @@ class Memory:
 
     def _save(self, store: Store, key: str, ledger: Ledger) -> None:
         if ledger.is_seen and _version(ledger) != self._held[key]:
-            most = CONTENT_BYTES if ledger.has_changed_outside else store.sketch_bytes
-            if ledger.text and 0 < ledger.text.size <= most:
-                from ..ledger.sketch import sketch_of, with_new_lines
-
-                _, earlier, _, fingerprints = store.load("sketch", key) or (None, [], None, {})
-                sketch, substance = sketch_of(ledger.text, earlier), b""
-                if ledger.history:
-                    substance = substance_of(ledger.text)
-                    fingerprints = with_new_lines(fingerprints, ledger.text, sketch, earlier)
-                store.save("sketch", key, (_version(ledger), sketch, substance, fingerprints))
+            if store.sketches_later:
+                self._unsketched.add(key)
             else:
-                store.save("sketch", key, None)
+                _save_sketch(store, key, ledger)
         store.save("ledger", key, ledger.dump())
 
     def _let_go(self, keys: Collection[str]) -> None:
@@ -135,6 +139,20 @@ class Memory:
                     del self._held[key]
                 while self._contents.total > CONTENT_BYTES and (key := self._contents.pop_oldest(self._held)):
                     self._ledgers[key].text = None
+
+
+def _save_sketch(store: Store, key: str, ledger: Ledger) -> None:
+    most = CONTENT_BYTES if ledger.has_changed_outside else store.sketch_bytes
+    if not (text := ledger.text) or not 0 < text.size <= most:
+        return store.save("sketch", key, None)
+    from ..ledger.sketch import sketch_of, with_new_lines
+
+    _, earlier, _, fingerprints = store.load("sketch", key) or (None, [], None, {})
+    sketch, substance = sketch_of(text, earlier), b""
+    if ledger.history:
+        substance, fingerprints = substance_of(text), with_new_lines(fingerprints, text, sketch, earlier)
+    text.release_lines()
+    store.save("sketch", key, (_version(ledger), sketch, substance, fingerprints))
 
 
 def _version(ledger: Ledger) -> tuple[bytes, int, bool]:

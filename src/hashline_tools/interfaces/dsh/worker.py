@@ -30,8 +30,6 @@ from .preview import preview
 # A bundle holds a copy of plugin.mjs, which must speak the same frames.
 PROTOCOL = 2
 IDLE_SESSIONS = 8
-# A larger file is sketched only once it has changed outside: that would slow each of its edits.
-SKETCH_BYTES = 1 << 20
 
 
 class Sessions:
@@ -55,7 +53,7 @@ class Sessions:
         with self._lock:
             session = self._sessions.pop(name, None)
             self._sessions[name] = session = session or Session(
-                os.sep, config, host=host, store=DiskStore(name, complain, SKETCH_BYTES)
+                os.sep, config, host=host, store=DiskStore(name, complain, sketches_later=True)
             )
             session.config = config
             self._calls[name] += 1
@@ -118,28 +116,31 @@ class Worker:
             return replies.get()
 
         outcome: Message
+        session = None
         try:
-            outcome = _outcome(sessions, ask, cancel, call)
+            outcome, session = _outcome(sessions, ask, cancel, call)
         except Exception as error:  # a fault of ours must not leave DSH waiting
             traceback.print_exc()
             message = f"[{Code.IO_ERROR}] Hashline failed ({error!r}). Read the file before you edit it again."
             outcome = {"refusal": {"code": Code.IO_ERROR, "message": message}}
         del self._calls[number]
         self._send({"type": "done", "id": number, **outcome})
+        if session:
+            session.rest()
 
     def _send(self, message: Message, blob: Sequence[Block] = ()) -> None:
         with self._sending:
             write_frame(self._outgoing, message, blob)
 
 
-def _outcome(sessions: Sessions, ask: Ask, cancel: Cancel, call: Message) -> Message:
+def _outcome(sessions: Sessions, ask: Ask, cancel: Cancel, call: Message) -> tuple[Message, Session | None]:
     name, config = f"dsh:{call['session']}", sessions.config_in(call.get("directory"))
     if call.get("isPreview"):
-        return {"value": {"text": preview(config, name, ask, cancel, call)}}
+        return {"value": {"text": preview(config, name, ask, cancel, call)}}, None
     host = DshHost(ask, cancel, call)
     with sessions.use(name, config, host) as session:
         result = session.call(call["tool"], call["arguments"], host=host)
-    return describe.outcome(result, call, host)
+    return describe.outcome(result, call, host), session
 
 
 def _by_real_path(encodings: object) -> dict[str, str]:
