@@ -438,3 +438,73 @@ def test_a_resend_is_still_known_once_a_rename_or_deletion_is_undone(open_with, 
     for each in (first := op("append", lines="b")), edit, op("undo"):
         file.applies(each)
     assert "already applied" in file.refuses(STALE, first)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "now"),
+    [
+        ("port = 80\ndebug", "port = 81\ndebug\n[admin]\nport = 90\ndebug", 2, None),
+        ("  return 1\n}", "  return g()\n}\ng() {\n  return 2\n}", 2, None),
+        ("@skip\ndef a()", "@skip\ndef new()\n@skip\ndef a(x)", 1, None),
+        ("@skip\ndef a()", "@skip\ndef new()\n@skip\ndef a()", 1, 3),
+        ("@skip\ndef a()\n@skip\ndef b()", "@skip\ndef b()", 1, None),
+        ("@skip\ndef a()\n@skip\ndef b()", "@skip\ndef b()", 3, 1),
+        ("  return 1\n}\n\nh() {", "  return 1\n}\n\ng() {\n}\n\nh() {", 2, 2),
+        ("a\nb\nc", "a\nB\nc", 3, 3),
+    ],
+)
+def test_an_anchor_in_the_context_of_a_stock_edit_never_passes_to_a_twin(open_with, old, new, line, now):
+    file = open_with(f"{old}\nlast\n")
+    at = file.anchors()
+    file.applies({"old_string": old, "new_string": new})
+    result = file.edit(replace(at[line], "HERE"))
+    assert (None if result.is_error else file.data().decode().split("\n").index("HERE") + 1) == now
+
+
+FUNCTIONS = "def a():\n    return 1\n\ndef b():\n    log()\n\ndef c():\n    return 3\n"
+
+
+@pytest.mark.parametrize("recover", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new", "applies"),
+    [
+        ("log()\n", "log()\n\n    commit()\n", False),
+        ("log()\n", "log()\n    commit()\n", False),
+        ("def b", "@public\ndef b", False),
+        ("def c():", "def c(x):", True),
+    ],
+)
+def test_a_range_does_not_leave_behind_what_someone_else_added_to_it(open_with, recover, old, new, applies):
+    file = open_with(FUNCTIONS, "m.py", recover=recover)
+    at = file.anchors()
+    file.write(FUNCTIONS.replace(old, new))
+    file.grep("return 1")
+    result = file.edit(op("move", at[4], end=at[5], to="start"))
+    assert ("seems to belong with" in result.text, result.is_error) == (not applies, not applies)
+    if not applies:
+        assert ("@public" if "@" in new else "commit()") in result.text
+        file.applies(confirm(result.text))
+
+
+def test_nor_what_the_session_added_to_it_beyond_a_blank_line(open_with):
+    file = open_with(FUNCTIONS, "m.py")
+    at = file.anchors()
+    file.applies(op("append", at[6], lines=["    commit()", ""]))
+    assert "since inserted lines 7-8" in file.refuses(STALE, op("move", at[4], end=at[5], to="start"))
+
+
+def test_a_prepend_does_not_take_a_decorator_that_someone_else_added(open_with):
+    file = open_with(FUNCTIONS, "m.py", recover=True)
+    at = file.anchors()
+    file.write(FUNCTIONS.replace("def b", "@public\ndef b"))
+    assert "@public" in file.refuses(STALE, op("prepend", at[4], lines=["def helper(): ...", ""]))
+
+
+def test_a_repeat_says_where_an_outside_change_may_have_reverted_it(open_with):
+    file = open_with("x = 1\n")
+    file.read()
+    call = op("create_file", file_path="new.txt", lines="y"), {"old_string": "1", "new_string": "2"}
+    file.applies(*call)
+    assert "reverted" not in file.refuses(STALE, *call)
+    file.write("x = 1\n")
+    assert "reverted its part in f.txt" in file.refuses(STALE, *call)

@@ -4,6 +4,7 @@ import random
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 
 import pytest
 
@@ -283,9 +284,8 @@ class Trial:
             kind, pos = op["op"], op.get("pos") or op.get("at", [None])[0]
             if kind in ("append", "prepend"):
                 beside = number(pos) if pos else (len(file.lines) - 1 if kind == "append" else 0)
-                entries, new = gaps[name][beside + (kind == "append")], fresh(op["lines"], file.lines[beside].ending)
-                late = [at for at, (trailing, _) in enumerate(entries) if trailing and pos and kind == "append"]
-                entries.insert(late[0] if late else len(entries), ((kind == "prepend") == bool(pos), new))
+                new = fresh(op["lines"], file.lines[beside].ending)
+                gaps[name][beside + (kind == "append")].append(((kind == "prepend") == bool(pos), new))
                 continue
             start, stop = number(pos), number(op.get("end", pos)) + 1
             old = file.lines[start:stop]
@@ -312,14 +312,14 @@ class Trial:
                 gap = 0 if op["to"] == "start" else number(op["to"], other) + 1 if op["to"] else len(other.lines)
                 same, ending = kind == "move" and other is file, other.lines[max(gap - 1, 0)].ending
                 moved = [(line if same else Line(text, ""), ending) for line, text in zip(old, texts, strict=True)]
-                gaps[op["to_file"]][gap].append((False, moved))
+                gaps[op["to_file"]][gap].append((op["to"] is None, moved))
             if kind != "copy":
                 slots[name][start:stop] = [new] + [[]] * (len(old) - 1)
         return {
             each: [
                 line
                 for entries, slot in zip(gaps[each], [*slots[each], []], strict=True)
-                for line in [*(line for _, lines in entries for line in lines), *slot]
+                for line in [*(line for _, lines in sorted(entries, key=itemgetter(0)) for line in lines), *slot]
             ]
             for each in NAMES
         }

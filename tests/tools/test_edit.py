@@ -7,7 +7,7 @@ import pytest
 
 from hashline_tools import HashlineError
 
-from ..support.workspace import anchor_of, numbered, op, replace, rows
+from ..support.workspace import anchor_of, confirm, numbered, op, replace, rows
 
 ARGS, PATCH, STALE = "INVALID_ARGS", "HASHLINE_INVALID_PATCH", "HASHLINE_STALE_ANCHOR"
 
@@ -344,3 +344,33 @@ def test_long_lines_do_not_hide_what_a_reply_is_about(open_with):
 def test_replace_text_also_warns_of_a_doubled_line(open_with):
     file = open_with("f() {\n  a\n}\n")
     assert "repeats line 4" in file.applies(swap(file.anchors()[2], "a", "b\n}"))
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "reversed"])
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        (lambda at: [op("prepend", at[2], lines="@"), op("move", at[3], to=at[1])], "a c @ b"),
+        (lambda at: [op("move", at[1]), op("append", at[3], lines="+")], "b c + a"),
+        (lambda at: [op("prepend", at[1], lines="@"), op("prepend", lines="top")], "top @ a b c"),
+        (lambda at: [op("prepend", at[1], lines="@"), op("copy", at[3], to="start")], "c @ a b c"),
+        (lambda at: [{"old_string": "b", "new_string": "new\nb"}, op("prepend", at[2], lines="@")], "a new @ b c"),
+        (lambda at: [{"old_string": "b", "new_string": "b\nnew"}, op("append", at[2], lines="+")], "a b + new c"),
+        (
+            lambda at: [{"old_string": "b", "new_string": "1\nb"}, {"old_string": "a", "new_string": "a\n0"}],
+            "a 0 1 b c",
+        ),
+    ],
+)
+def test_an_insert_stays_beside_its_anchor_whatever_else_comes_to_that_gap(open_with, edits, expected, step):
+    file = open_with("a\nb\nc\n")
+    file.applies(*edits(file.anchors())[::step])
+    assert file.data().decode().split() == expected.split()
+
+
+def test_a_destination_that_the_call_itself_moves_needs_confirm(open_with):
+    file = open_with("a\nb\nc\nd\n")
+    at = file.anchors()
+    refusal = file.refuses("HASHLINE_INVALID_PATCH", op("move", at[1], to=at[4]), op("move", at[3], to=at[1]))
+    file.applies(confirm(refusal))
+    assert file.data() == b"c\nb\nd\na\n"

@@ -282,6 +282,13 @@ def test_a_declaration_must_still_fit_the_text(open_with, encoding, new, applies
     assert result.code == (None if applies else "FS_NOT_TEXT")
 
 
+@pytest.mark.parametrize(("encoding", "new"), [("utf-16", "utf-8"), ("utf-8", "utf-16")])
+def test_so_must_a_declaration_of_utf_16(open_with, encoding, new):
+    file = open_with(XML.replace("ISO-8859-1", encoding).encode(encoding), "a.xml")
+    file.read()
+    file.refuses("FS_NOT_TEXT", {"old_string": encoding, "new_string": new})
+
+
 def test_a_new_file_inherits_a_guess_as_a_guess(open_with):
     file = open_with("// 中文\nint a;\n".encode("big5"), "a.c")
     file.applies(op("move", file.anchors()[2], to_file="new.c"))

@@ -366,7 +366,7 @@ def test_a_comment_that_ends_a_group_swallows_no_code(open_with, name, source, p
 def test_outside_brackets_the_line_break_after_such_a_comment_needs_confirm(open_with):
     file = open_with("n = int(\n    a  # noqa\n) + 1\n", "m.py")
     found = file.grep("int($$$A)", structural=True)
-    assert "$A ends in a comment" in file.refuses("HASHLINE_INVALID_PATCH", hits(found, "$$$A"))
+    assert "a comment in $A" in file.refuses("HASHLINE_INVALID_PATCH", hits(found, "$$$A"))
 
 
 def test_a_refusal_names_the_hit_that_changed_and_not_its_twin(open_with):

@@ -195,6 +195,10 @@ class Ledger:
             return date
         return date * any(when == date for *_, when in self.identity.marked(self.own.written, 0, self.identity.count))
 
+    def may_have_lost(self, call: bytes) -> bool:
+        """Whether an outside change may have taken back some of what that call did here."""
+        return self.has_changed_outside and (call not in self.applied or self.applied[call][1] != self.digest)
+
     def was_read(self) -> None:
         self.is_read, self.applied = True, {}
 

@@ -90,16 +90,19 @@ class Hints(NamedTuple):
     def _settled(self, guess: str) -> Encoding:
         return Encoding(guess, "known" if self.is_confirmed(guess) else "guessed")
 
-    def _stated(self, head: bytes) -> Encoding | None:
-        declared = None
+    def declared(self, head: bytes) -> Encoding | None:
+        name = None
         if head.startswith(b"<?xml") and (prolog := re.match(_XML_PROLOG, head)):
-            declared = (prolog[1] or b"utf-8").decode()
+            name = (prolog[1] or b"utf-8").decode()
         elif self.is_python and b"coding" in head[:1024]:
-            declared = _coding_line(head[:1024].splitlines(keepends=True))
+            name = _coding_line(head[:1024].splitlines(keepends=True))
         with suppress(HashlineError):
-            if declared and not (encoding := named(declared)).wide:
-                return encoding
-        return self.project
+            return named(name) if name else None
+        return None
+
+    def _stated(self, head: bytes) -> Encoding | None:
+        declared = self.declared(head)
+        return declared if declared and not declared.wide else self.project
 
 
 NO_HINTS = Hints()

@@ -131,6 +131,10 @@ class Text:
         """The start of a line, as UTF-8."""
         return self.utf8(line, line + 1)[0][:size]
 
+    def opening(self) -> bytes:
+        """The lines in which a file can declare its encoding."""
+        return b"\n".join([self.head(line, 1024) for line in range(min(self.count, 2))])
+
     def keep_split(self, block: int, lines: list[bytes]) -> None:
         """These are the lines of the blocks from that one on, which then need no splitting."""
         first = self.starts[block]

@@ -1,7 +1,9 @@
 """Edits inside lines: match on the text as UTF-8, then splice the file's own bytes, so the rest is never re-encoded."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from ..errors import Code, HashlineError
@@ -82,13 +84,34 @@ def rewritten(text: Text, start: int, stop: int, patches: Sequence[Patch]) -> tu
     takes_last_ending = patches[-1].end[0] == stop
     unterminated = takes_last_ending and bool(lines[-1])
     lines = lines[:-1] if takes_last_ending and not unterminated else lines
-    # Lines that the old and new text share at either end are context, and stay as they are.
-    same = common_prefix(contents, lines)
-    same_after = common_suffix(contents, lines, same)
-    first, last, lines = start + same, stop - same_after, lines[same : len(lines) - same_after]
-    inner = with_endings(text, lines[:-1], first, last) if lines[1:] else []
-    lines = [*inner, *with_endings(text, lines[-1:], max(last - 1, first))]
-    return Splice(first, last, lines, author="patched"), unterminated
+    same, same_after = _context(contents, lines)
+    first, last, inside = start + same, stop - same_after, lines[same : len(lines) - same_after]
+    above, below = _with_twins(contents, lines, same, same_after)
+    inner = with_endings(text, inside[:-1], first, last) if inside[1:] else []
+    inner += with_endings(text, inside[-1:], max(last - 1, first))
+    lines = [*text.raw(first - above, first), *inner, *text.raw(last, last + below)]
+    return Splice(first - above, last + below, lines, author="patched"), unterminated
+
+
+def _context(old: list[bytes], new: list[bytes]) -> tuple[int, int]:
+    """How many lines the two share at their start and at their end. Those stay as they are."""
+    head, tail = common_prefix(old, new), common_suffix(old, new, 0)
+    return (0, tail) if head < tail == min(len(old), len(new)) else (head, common_suffix(old, new, head))
+
+
+def _with_twins(old: list[bytes], new: list[bytes], head: int, tail: int) -> tuple[int, int]:
+    """How many context lines, above and below the change, could as well be an equal line in it. They count as new."""
+    if not head and not tail:
+        return 0, 0
+    gone, added = (Counter(lines[head : len(lines) - tail]) for lines in (old, new))
+    twins, above, below = (gone - added) + (added - gone), old[:head][::-1], old[len(old) - tail :]
+    if min(len(old), len(new)) in (head, tail) and not all(line in twins for line in above + below):
+        return 0, 0  # one text is the other with more at an end
+    # A closing bracket goes with the lines above it, and a blank line tells nothing.
+    return (
+        len([*takewhile(lambda line: line in twins and re.search(rb"[\w\x80-\xff]", line), above)]),
+        len([*takewhile(lambda line: line in twins and line.strip(), below)]),
+    )
 
 
 def _patched(text: Text, start: int, contents: list[bytes], patches: Sequence[Patch]) -> bytes:

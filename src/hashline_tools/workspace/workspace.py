@@ -114,11 +114,6 @@ class Workspace:
         project = encodings.named(self.config.encoding) if self.config.encoding and not must_declare else None
         return Hints(named, project, is_python, None, self._is_confirmed, must_declare)
 
-    def encoding_for(self, target: Target, text: Text) -> Encoding:
-        """By its declaration or the project's setting alone, as for a file that is all ASCII."""
-        head = b"\n".join([text.head(line, 1024) for line in range(min(text.count, 2))])
-        return self.hints(target, None, head).for_ascii(head)
-
     def confirm_guess(self, name: str) -> None:
         """It holds from now on for the session's other files with the same guess."""
         self.memory.remember(f"encoding {name}", True)

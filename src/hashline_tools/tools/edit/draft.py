@@ -1,7 +1,7 @@
 """What one call does to one file, gathered op by op and then turned into one change."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import IntEnum
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -21,11 +21,12 @@ from .problems import Problems
 _SAMPLE_ROWS = 2
 
 
-class Lean(Enum):
-    """Which side of its gap an insert belongs to. Otherwise inserts in one gap keep the call's order."""
+class Lean(IntEnum):
+    """Which side of its gap an insert belongs to. Those that lean alike keep the call's order."""
 
-    UP = auto()
-    DOWN = auto()
+    UP = -1
+    NEITHER = 0
+    DOWN = 1
 
 
 class Step(NamedTuple):
@@ -35,7 +36,7 @@ class Step(NamedTuple):
     start: int
     stop: int
     splices: Sequence[Splice]
-    lean: Lean | None = None
+    lean: Lean = Lean.NEITHER
 
 
 class Claim(NamedTuple):
@@ -44,6 +45,7 @@ class Claim(NamedTuple):
     op: int
     is_carried: bool = False  # the lines go elsewhere, or into a wrapper, so "beside them" has two meanings
     beside: int | None = None  # for an insert: the line of its anchor
+    to: int | None = None  # the same for lines that are moved or copied here
 
 
 class Departure(NamedTuple):
@@ -149,7 +151,7 @@ class Draft:
         return lines + self.text.raw(start, stop)
 
     def check_overlaps(self) -> None:
-        self.steps += self._rewrites
+        self.steps += [Step(step.op, *step.splices[0][:2], step.splices) for step in self._rewrites]
         claims = self.claims + [Claim(step.start, step.stop, step.op) for step in self._rewrites]
         ranges, carried_edges = Claim(0, 0, 0), {}
         for claim in claims:
@@ -160,6 +162,10 @@ class Draft:
                 self._overlap(claim.start if claim.start < claim.stop else claim.beside, ranges.op, claim.op)
             elif claim.beside in carried_edges:
                 self._overlap(claim.beside, carried_edges[claim.beside], claim.op)
+            elif claim.to is not None and (holder := carried_edges.get(claim.to, claim.op)) != claim.op:
+                self._problems.op = claim.op
+                message = f'"to" is the last line of edits[{holder}]. These lines would not go along with it.'
+                self._problems.add(Code.INVALID_PATCH, message, self.file, doubt=("to", claim.op))
             ranges = max(ranges, claim, key=lambda each: each.stop)
 
     def change(self, receives: bool) -> FileChange | None:
@@ -192,19 +198,8 @@ class Draft:
         return [step.splices[0] for step in self._rewrites if start <= step.start and step.stop <= stop]
 
     def _ordered(self) -> list[Step]:
-        """File order. In one gap, call order, except that what leans up comes before what leans down."""
-        if not self.text.count:
-            return sorted(self.steps, key=lambda step: ((Lean.UP, None, Lean.DOWN).index(step.lean), step.op))
-        first_down: dict[int, int] = {}
-        for step in self.steps:
-            if step.lean is Lean.DOWN:
-                first_down[step.start] = min(step.op, first_down.get(step.start, step.op))
-
-        def rank(step: Step) -> tuple[int, int, float, int]:
-            hoisted = step.lean is Lean.UP and first_down.get(step.start, step.op) < step.op
-            return step.start, step.stop, first_down[step.start] - 0.5 if hoisted else step.op, step.op
-
-        return sorted(self.steps, key=rank)
+        """File order. What patches insert in one gap is in that order already."""
+        return sorted(self.steps, key=lambda step: (step.start, step.stop, step.lean, step.op * bool(step.lean)))
 
     def _overlap(self, line: int | None, holder: int, op: int) -> None:
         other = "this op itself" if holder == op else f"edits[{holder}]"

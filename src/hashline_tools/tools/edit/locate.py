@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...errors import Code, quoted
 from ...ledger.anchors import Anchor, key_of
 from ...ledger.issued import Issue
+from ...ledger.unseen import CHANGED
 from ...text.intervals import Span
 from ...workspace.open_file import OpenFile
 from ..reply import TRUNCATION_NOTE
@@ -54,8 +55,11 @@ class Locator:
         """The line that an insert goes below, or above. `typed` is its text."""
         if (spot := self._single(anchor, Use.APPENDS if below else Use.PREPENDS, typed)) is None:
             return None
-        if (date := self._inserted_beside(spot, below)) and (below or sides.leads_into(self.file, spot.line, True)):
-            self._doubt_side(anchor, spot, below, date, ", and this would go in between.")
+        beside = spot.stop if below else spot.line - 1
+        if (date := self._inserted_at(beside, spot)) and (below or sides.leads_into(self.file, spot.line, True)):
+            self._doubt_side(anchor, spot, beside, date, ", and this would go in between.")
+        if not below and self._is_unseen(beside) and sides.is_about(self.file, spot.line):
+            self._doubt_outside(anchor, spot, beside)
         return spot.stop - 1 if below else spot.line
 
     def span(self, pos: Anchor, end: Anchor | None, use: Use, typed: Sequence[str] = ()) -> Span | None:
@@ -77,10 +81,7 @@ class Locator:
         if not (first.issue and last.issue):
             return None
         self._check_retouched(name, (start, stop), max(first.issue.first, last.issue.first), use, typed)
-        if (date := self._inserted_beside(first, False)) and sides.leads_into(self.file, start, False):
-            self._doubt_side(pos, first, False, date, ", which the range leaves out.")
-        if (date := self._inserted_beside(last, True)) and sides.carries_on(self.file, start, stop):
-            self._doubt_side(end, last, True, date, ", which the range leaves out.")
+        self._check_edges(pos, first, end, last)
         self._check_text(pos, start, stop)
         self._check_text(end, last.line, stop)
         return start, stop
@@ -176,16 +177,41 @@ class Locator:
             for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._typed):
                 self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
 
-    def _inserted_beside(self, spot: Spot, below: bool) -> int:
-        assert spot.issue
-        ledger, beside = self.file.ledger, spot.stop if below else spot.line - 1
-        if not 0 <= beside < self.file.text.count:
-            return 0
-        return ledger.own.inserted_beside(spot.issue.line_id, ledger.identity.id_at(beside), below, spot.known_since)
+    def _check_edges(self, pos: Anchor, first: Spot, end: Anchor, last: Spot) -> None:
+        """Whether lines that belong with the range have come to stand outside it."""
+        file, start, stop, leaves_out = self.file, first.line, last.stop, ", which the range leaves out."
+        if (date := self._inserted_at(start - 1, first)) and sides.leads_into(file, start, False):
+            self._doubt_side(pos, first, start - 1, date, leaves_out)
+        elif self._is_unseen(start - 1) and sides.is_about(file, start):
+            self._doubt_outside(pos, first, start - 1)
+        if (date := self._inserted_at(stop, last)) and sides.carries_on(file, start, stop):
+            self._doubt_side(end, last, stop, date, leaves_out)
+        elif (line := sides.continuation(file, start, stop)) is not None:
+            if date := self._inserted_at(line, last):
+                self._doubt_side(end, last, line, date, leaves_out)
+            elif self._is_unseen(line):
+                self._doubt_outside(end, last, line)
 
-    def _doubt_side(self, anchor: Anchor, spot: Spot, below: bool, date: int, consequence: str) -> None:
-        first, stop = self.file.ledger.identity.piece_around(spot.stop if below else spot.line - 1)
-        first, stop = (spot.stop, stop) if below else (first, spot.line)
+    def _inserted_at(self, line: int, spot: Spot) -> int:
+        """When the session put that line beside the spot, if the spot's anchor is older."""
+        assert spot.issue
+        ledger, below = self.file.ledger, line > spot.line
+        if not 0 <= line < self.file.text.count:
+            return 0
+        return ledger.own.inserted_beside(spot.issue.line_id, ledger.identity.id_at(line), below, spot.known_since)
+
+    def _is_unseen(self, line: int) -> bool:
+        ledger = self.file.ledger
+        return line >= 0 and ledger.unseen.added[ledger.identity.id_at(line)] == CHANGED
+
+    def _doubt_outside(self, anchor: Anchor, spot: Spot, line: int) -> None:
+        message = f"line {line + 1} is new from outside this session, and seems to belong with {anchor.name}."
+        rows = [(min(line, spot.line), max(line + 1, spot.stop))]
+        self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
+
+    def _doubt_side(self, anchor: Anchor, spot: Spot, line: int, date: int, consequence: str) -> None:
+        (first, stop), below = self.file.ledger.identity.piece_around(line), line > spot.line
+        first, stop = (line, stop) if below else (first, spot.line)
         rows = [(spot.line, spot.stop), (first, min(first + _INSERTED_ROWS, stop))]
         rows.append((max(stop - _INSERTED_ROWS, first), stop))
         lines = f"line {stop}" if stop - first == 1 else f"lines {first + 1}-{stop}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...errors import Code, HashlineError, invalid, quoted
+from ...errors import Code, HashlineError, first_few, invalid, quoted
 from ...ledger.anchors import Anchor
 from ...text.lines import digest_of
 from ...text.splice import Splice
@@ -93,7 +93,7 @@ class Plan:
         draft = self.drafts[target.key] = Draft(file, self.problems, find)
         return draft
 
-    def splice(self, draft: Draft, start: int, stop: int, *splices: Splice, lean: Lean | None = None) -> None:
+    def splice(self, draft: Draft, start: int, stop: int, *splices: Splice, lean: Lean = Lean.NEITHER) -> None:
         for splice in splices:
             self._spend(draft, sum(map(len, splice.lines), _LINE_BYTES * len(splice.lines)))
         draft.steps.append(Step(self.op, start, stop, splices, lean))
@@ -210,7 +210,11 @@ class Plan:
         if date := max((ledger.repeats(self.fingerprint, has_anchors) for ledger in ledgers), default=0):
             if is_hopeless:
                 problems.clear()
-            problems.add(Code.STALE_ANCHOR, REPEAT, doubt=None if is_hopeless else ("repeat", date))
+            problems.add(Code.STALE_ANCHOR, REPEAT, doubt=(doubt := None if is_hopeless else ("repeat", date)))
+            files = (draft.file for draft in self.drafts.values())
+            if names := [file.name for file in files if file.ledger.may_have_lost(self.fingerprint)]:
+                message = f"But an outside change may have reverted its part in {first_few(names, 5)}."
+                problems.add(Code.STALE_ANCHOR, f"{message} Read there, and send only what is missing.", doubt=doubt)
             problems.sort(key=lambda problem: problem.message is not REPEAT)
 
     def _check_writable(self, draft: Draft, contents: Contents | None) -> None:

@@ -14,6 +14,7 @@ from .template import Template
 def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Template) -> Iterator[Patch]:
     """A match inside a group of another is replaced as well, within that group."""
     source, starts = draft.text.plain(), [match.start for match in matches]
+    line_comments = draft.file.language.line_comments if draft.file.language else ()
 
     def outermost(start: int, stop: int, after: int) -> Iterator[int]:
         for index in range(max(bisect_left(starts, start), after + 1), bisect_left(starts, stop)):
@@ -31,16 +32,20 @@ def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Templa
     def new_text(index: int) -> str:
         start, end, groups = matches[index]
         values = [rewritten(*groups.get(name, (0, 0)), index) for name in template.groups]
+        semicolon = ";" * (keeps_semicolon and ends_loosely(index))
         for group, value in enumerate(values):
-            if not value.rstrip(" \t").endswith("\n"):
-                continue
-            if template.ends_line(group, source[end : end + 200]):
-                values[group] = value.rstrip()
-            elif not template.is_in_brackets(group):
+            ends_in_comment = value.rstrip(" \t").endswith("\n")
+            if ends_in_comment and template.ends_line(group, semicolon.encode() + source[end : end + 200]):
+                values[group], ends_in_comment = value.rstrip(), False
+            starts_with_comment = "\n" in value and value.encode().startswith((*line_comments, b"/*"))
+            breaks_line = ends_in_comment or (starts_with_comment and not template.starts_line(group, lead_of(start)))
+            if breaks_line and not template.is_in_brackets(group):
                 _doubt_comment(plan, draft, source.count(b"\n", 0, start), template.groups[group])
-        lead = source[source.rfind(b"\n", 0, start) + 1 : start] if "\n" in template.text else b""
-        indent = lead[: len(lead) - len(lead.lstrip(b" \t"))].decode()
-        return template.filled(values, indent) + ";" * (keeps_semicolon and ends_loosely(index))
+        lead = lead_of(start) if "\n" in template.text else b""
+        return template.filled(values, lead[: len(lead) - len(lead.lstrip(b" \t"))].decode()) + semicolon
+
+    def lead_of(start: int) -> bytes:
+        return source[source.rfind(b"\n", 0, start) + 1 : start]
 
     def ends_loosely(index: int) -> bool:
         """With a semicolon that is in no group."""
@@ -73,8 +78,7 @@ def _check_unnamed(plan: Plan, draft: Draft, matches: Sequence[Match], pattern: 
 
 def _doubt_comment(plan: Plan, draft: Draft, line: int, name: str) -> None:
     message = (
-        f"in the match at line {line + 1}, ${name} ends in a comment, so what follows it would go on a new line."
-        " Skip that hit."
+        f"in the match at line {line + 1}, a comment in ${name} would break the line outside brackets. Skip that hit."
     )
     doubt = ("comment", draft.file.ledger.identity.id_at(line), draft.file.target.key)
     plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=[(line, line + 3)], doubt=doubt)

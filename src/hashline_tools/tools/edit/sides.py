@@ -17,18 +17,32 @@ def leads_into(file: OpenFile, line: int, for_insert: bool) -> bool:
         return bool(above and own)
     if not (above and file.is_code):
         return bool(above)
-    is_open = above.endswith((b"\\", b":", b"=", b"*/")) or indent_of(above) < indent_of(own)
+    return above.endswith((b"\\", b":", b"=")) or indent_of(above) < indent_of(own) or is_about(file, line)
+
+
+def is_about(file: OpenFile, line: int) -> bool:
+    """Whether what ends just above the line is its comment or decorator."""
+    above, own = (file.text.head(at, _HEAD_BYTES).rstrip() for at in (line - 1, line))
+    if not (above and own and file.is_code):
+        return False
     head = _head_of(file, line - 1, indent_of(own))
-    return is_open or head is None or any(each.lstrip().startswith(_ABOUT_THE_NEXT_LINE) for each in (above, head))
+    starts = (each.lstrip().startswith(_ABOUT_THE_NEXT_LINE) for each in (above, head or b""))
+    return head is None or above.endswith(b"*/") or any(starts)
 
 
 def carries_on(file: OpenFile, start: int, stop: int) -> bool:
     """The lines below a range. In code, what follows a blank line and is no further in is something else."""
-    below = [file.text.head(at, _HEAD_BYTES).rstrip() for at in range(stop, stop + _BLANK_LINES + 1)]
+    first, below = (file.text.head(at, _HEAD_BYTES).strip() for at in (start, stop))
+    return bool(below) or not (file.is_code and first) or continuation(file, start, stop) is not None
+
+
+def continuation(file: OpenFile, start: int, stop: int) -> int | None:
+    """The next line of code below a range, if it is further in than the range's first."""
     first = file.text.head(start, _HEAD_BYTES).rstrip()
-    if below[0] or not (file.is_code and first):
-        return True
-    return indent_of(next(filter(None, below), b"")) > indent_of(first)
+    for line in range(stop, stop + _BLANK_LINES + 1) if file.is_code and first else ():
+        if below := file.text.head(line, _HEAD_BYTES).rstrip():
+            return line if indent_of(below) > indent_of(first) else None
+    return None
 
 
 def _head_of(file: OpenFile, last: int, indent: int) -> bytes | None:

@@ -31,8 +31,12 @@ class Template:
                 done = found.end()
         self._texts.append(text[done:])
 
+    def starts_line(self, group: int, before: bytes) -> bool:
+        """Whether nothing precedes the nth of `groups` on its line. `before` precedes the whole text."""
+        preceding = before.decode(errors="replace") + "$".join(self._texts[: group + 1])
+        return not preceding.rpartition("\n")[2].strip()
+
     def ends_line(self, group: int, after: bytes) -> bool:
-        """Whether nothing follows the nth of `groups` on its line. `after` follows the whole text."""
         following = "$".join(self._texts[group + 1 :]) + after.decode(errors="replace")
         return not following.partition("\n")[0].strip()
 

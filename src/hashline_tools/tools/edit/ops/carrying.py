@@ -42,7 +42,7 @@ class _Transfer(Op):
         else:
             gap = destination.edge(at_end=self.to != "start")
         if gap is not None:
-            destination.claims.append(Claim(gap, gap, self.number))
+            destination.claims.append(Claim(gap, gap, self.number, to=gap - 1 if isinstance(self.to, Anchor) else None))
             if span:
                 plan.later(lambda: self._carry(plan, source, *span, destination, gap))
 
@@ -78,7 +78,7 @@ class _Transfer(Op):
             contents = transferred(source.text, contents, destination.text)
         plan.warnings += for_indent(source.file, start, stop, self.indent)
         lines = with_endings(destination.text, indented(contents, self.indent), gap - 1)
-        lean = None if destination.text.count else Lean.UP if self.to == "start" else Lean.DOWN
+        lean = Lean.DOWN if self.to in (None, "end") else Lean.UP
         splice = Splice(gap, gap, lines, origin, None, bool(self.indent), self.number if leaves_file else None)
         plan.splice(destination, gap, gap, splice, lean=lean)
         if self.takes_away and not source.is_deleted:

@@ -58,7 +58,8 @@ class RenameFile(_FileOp):
         plan.workspace.holding(destination, None).catch_up()
         draft.renamed_to = destination
         if draft.file.contents is draft.text and draft.text.form.encoding.basis == "assumed":
-            draft.text.form = draft.text.form._replace(encoding=plan.workspace.encoding_for(destination, draft.text))
+            encoding = plan.workspace.hints(destination, None, head := draft.text.opening()).for_ascii(head)
+            draft.text.form = draft.text.form._replace(encoding=encoding)
 
 
 class DeleteFile(_FileOp):

@@ -48,7 +48,7 @@ class _Insert(Op):
         contents = draft.encode(self.lines)
         if gap is not None:
             draft.claims.append(Claim(gap, gap, self.number, beside=line))
-            lean = Lean.DOWN if below != bool(self.pos) else Lean.UP if self.pos or not draft.text.count else None
+            lean = Lean.UP if below == bool(self.pos) else Lean.DOWN
             lines = with_endings(draft.text, contents, gap - below)
             plan.splice(draft, gap, gap, Splice(gap, gap, lines, author="typed"), lean=lean)
 
