@@ -1,12 +1,14 @@
 """grep, on the packaged ripgrep."""
 
+import re
+
 import pytest
 
 from hashline_tools.hosts.local import LocalHost
 from hashline_tools.tools.grep import ripgrep
 
 from ..support.systems import WINDOWS
-from ..support.workspace import anchor_of, numbered, op, replace, rows
+from ..support.workspace import anchor_of, numbered, op, replace, rows, run_command
 
 
 def paths(result):
@@ -163,3 +165,18 @@ def test_a_repository_does_not_inherit_an_outer_gitignore(open_with):
     for name, data in {"a.py": "x\n", "b.log": "x\n", ".gitignore": "*.log\n", ".git/HEAD": ""}.items():
         files.write(data, f"project/{name}")
     assert paths(files.grep("x", path="project")) == ["project/a.py"]
+
+
+@pytest.mark.parametrize(("glob", "found"), [("src/**/*.py", "ab"), ("!src/lib/**", "ac")])
+def test_a_glob_means_the_same_from_a_subdirectory(tmp_path, glob, found):
+    for name in "src/a.py", "src/lib/b.py", "tests/c.py":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("needle\n")
+    for directory in tmp_path, tmp_path / "src":
+        output = run_command(directory, "grep", "needle", str(tmp_path), "-g", glob)[1]
+        assert "".join(re.findall(r"(\w)\.py:", output)) == found and "/./" not in output
+
+
+@pytest.mark.parametrize(("glob", "is_told"), [("*.py *.ts", True), ("*.py", False)])
+def test_a_glob_that_fits_no_file_is_named_as_the_cause(open_with, glob, is_told):
+    assert ("No searched file fits the glob" in open_with("a\n", "m.py").grep("b", glob=glob).text) == is_told

@@ -86,6 +86,8 @@ class Finder:
                     notes.append(
                         f'Ignored, hidden, linked or binary files may match: {_some(others)}. Name one as "path".'
                     )
+                elif scope.glob_flags and not scope.has_files():
+                    notes.append("No searched file fits the glob. It is a comma list, such as *.py,src/**.")
                 elif not is_all:
                     notes.append('Ignored, hidden, linked and binary files were not searched. Name one as "path".')
         return notes
@@ -166,7 +168,7 @@ class Finder:
 
 
 def shown(name: str) -> str:
-    return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/")
+    return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/").replace("/./", "/")
 
 
 def head_of(text: Text, line: int, stop: int) -> bytes:

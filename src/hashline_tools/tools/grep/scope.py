@@ -24,6 +24,9 @@ class Scope:
         self.target = target
         self.file = target if is_file else None
         self.path = _as_argument(target.key, host.directory)
+        if any("/" in glob for glob in globs) and host.directory.startswith(os.path.join(self.path, "")):
+            # Or ripgrep would match the files under the working directory by their paths from there.
+            self.path = os.path.join(self.path, os.curdir)
         self.glob_flags = [] if is_file else _glob_flags(globs, self.path)
         in_repository = not is_file and host.in_repository(target)
         asks_for_hidden = any(re.search(r"(?:^|/)\.", glob) for glob in globs if not glob.startswith("!"))
@@ -47,6 +50,9 @@ class Scope:
         return [
             name for name in names if self.may_name(name) and (self._not_ignored is None or name in self._not_ignored)
         ]
+
+    def has_files(self) -> bool:
+        return bool(self.covered(ripgrep.names(self._host, [*self.flags, "--files"], self.path)[0]))
 
     def may_name(self, name: str) -> bool:
         """Even to say that a file matches tells of its contents."""
