@@ -14,9 +14,9 @@ class Wording:
 
         return json.dumps(op, ensure_ascii=False, separators=(",", ":"))
 
-    def whole_call(self, path: str, op: Mapping[str, object]) -> str:
+    def whole_call(self, path: str, op: Mapping[str, object], dry_run: bool) -> str:
         """Some clients hold a call to the schema before we see it."""
-        return self.edit(path, {"file_path": path, "edits": [op]})
+        return self.edit(path, {"file_path": path, "edits": [op], **({"dry_run": True} if dry_run else {})})
 
     def read(self, path: str, **options: object) -> str:
         """It follows "read"."""

@@ -18,8 +18,8 @@ class CommandWording(Wording):
         place = "..".join(str(fields.pop(key)) for key in ("id", "pos", "end") if key in fields)
         return self._command("edit", path, [name, place], fields)
 
-    def whole_call(self, path: str, op: Mapping[str, object]) -> str:
-        return self.edit(path, op)
+    def whole_call(self, path: str, op: Mapping[str, object], dry_run: bool) -> str:
+        return self.edit(path, {**op, "dry_run": True} if dry_run else op)
 
     def read(self, path: str, **options: object) -> str:
         return f"with `{self._command('read', path, [], options)}`"

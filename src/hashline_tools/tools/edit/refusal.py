@@ -42,7 +42,7 @@ def refusal(plan: Plan, call: EditCall) -> HashlineError:
         reply.frame(f"\n{'More rows' if has_rows else 'The rows'} do not fit. Before you resend, read {reads}.")
     elif confirmable:
         path = call.file_path or next(iter(plan.drafts.values())).file.name
-        answer = plan.wording.whole_call(path, {"op": "confirm", "id": confirmations.make(plan, call)})
+        answer = plan.wording.whole_call(path, {"op": "confirm", "id": confirmations.make(plan, call)}, call.dry_run)
         is_repeat = any(problem.message is REPEAT for problem in problems)
         condition = "Only to apply it a second time" if is_repeat else "If the edit is right as sent"
         reply.frame(f"\n{condition}, send just: {answer}")
