@@ -635,3 +635,10 @@ def test_macros_that_run_together_get_no_range():
     assert [(each.name, each.first, each.last) for each in found if each.whole_lines and each.last > each.first] == [
         ("A", 0, 5)
     ]
+
+
+@pytest.mark.parametrize(
+    ("macro", "expected"), [("LIB_EXPORT", "f 2-3"), ("LIB_ODD", "f 3-3!"), ("LIB_BEGIN", "f 3-3")]
+)
+def test_a_macro_just_above_a_definition_is_not_left_to_the_next(macro, expected):
+    assert rows("a.c", f"int a;\n{macro}\nint f(void) {{ return 1; }}\n") == expected

@@ -19,7 +19,8 @@ _SEQUENCE = re.compile(
 )
 # These are documentation even across a blank line.
 _DOC_COMMENT = re.compile(rb"/\*\*\s|///(?!/)")
-_ATTRIBUTE_MACRO = re.compile(rb"\s*+(?!\w*(?:BEGIN|END|PUSH|POP|NAMESPACE))\w")
+_ATTRIBUTE_NAME = re.compile(rb"\s*+\w*?(?:EXPORT|API|DEPRECATED|ATTR|INLINE|NODISCARD|NORETURN|UNUSED|PUBLIC)")
+_LONE_MACRO = re.compile(rb"\s*+(?!\w*(?:BEGIN|END|PUSH|POP|NAMESPACE))\w")
 _OPENING = re.compile(rb"\s*+(?:#!.*\s*+)?(?:<\?php\s*+)?")
 
 
@@ -53,6 +54,7 @@ class Extents:
             and self._starts_line(documented)
             and self._ends_line(node, end)
             and self._is_optional(node)
+            and not self._is_hidden_macro(self._lines.at(documented) - 1)
             and (not self._errors or self._layout_agrees(start, end, first, last))
         )
         return self._lines.at(documented), last, whole
@@ -108,13 +110,17 @@ class Extents:
             offset = own if own > offset and source.startswith(b"/*", own) else first
         return offset if offset < first else start
 
+    def _is_hidden_macro(self, line: int) -> bool:
+        """One that the grammar was not shown, and that may be about the line below."""
+        if line < 0 or not _LONE_MACRO.match(self._lines.texts[line]):
+            return False
+        return self._tree.source[self._lines.starts[line] : self._lines.starts[line + 1]].isspace()
+
     def _is_hidden_attribute(self, line: int) -> bool:
-        """A macro that the grammar was not shown, between a comment and what that is about."""
-        start, end = self._lines.starts[line : line + 2]
-        return (
-            self._tree.source[start:end].isspace()
-            and _ATTRIBUTE_MACRO.match(self._lines.texts[line]) is not None
-            and before_space(self._source, start) in self._comments
+        """Such a macro that is named like an attribute, or has a comment above it."""
+        return self._is_hidden_macro(line) and (
+            _ATTRIBUTE_NAME.match(self._lines.texts[line]) is not None
+            or before_space(self._source, self._lines.starts[line]) in self._comments
         )
 
     def _comment_ending(self, end: int) -> int | None:
