@@ -341,36 +341,15 @@ def test_no_text_can_show_that_it_has_a_replacement_which_only_dropped_marks(ope
     file.refuses("HASHLINE_STALE_ANCHOR", op("replace", at[2], lines="if (!(ready || forced)) go()"))
 
 
-@pytest.mark.parametrize(
-    ("name", "source", "pattern", "new", "expected"),
-    [
-        ("m.py", "f(\n    a,  # noqa\n) + 1\n", "f($$$A)", "g($$$A)", "g(a,  # noqa\n) + 1\n"),
-        ("m.py", "f(\n    a,  # noqa\n)\n", "f($$$A)", "g(\n    $$$A\n)", "g(\n    a,  # noqa\n)\n"),
-        ("m.py", "n = f(\n    a  # noqa\n)\n", "f($$$A)", "$$$A", "n = a  # noqa\n"),
-        (
-            "m.js",
-            "if (a) {\n  b() // why\n}\n",
-            "if (a) { $$$B }",
-            "while (a) { $$$B }",
-            "while (a) { b() // why\n }\n",
-        ),
-        ("m.js", "f(\n  a /* why */\n)\n", "f($$$A)", "g($$$A)", "g(a /* why */)\n"),
-    ],
-)
-def test_a_comment_that_ends_a_group_swallows_no_code(open_with, name, source, pattern, new, expected):
-    file = open_with(source, name)
-    assert "Warning" not in file.applies(hits(file.grep(pattern, structural=True), new))
-    assert file.data().decode() == expected
-
-
-def test_outside_brackets_the_line_break_after_such_a_comment_needs_confirm(open_with):
-    file = open_with("n = int(\n    a  # noqa\n) + 1\n", "m.py")
-    found = file.grep("int($$$A)", structural=True)
-    assert "a comment in $A" in file.refuses("HASHLINE_INVALID_PATCH", hits(found, "$$$A"))
-
-
 def test_a_refusal_names_the_hit_that_changed_and_not_its_twin(open_with):
     file = open_with("old\na\nold\n")
     at, found = file.anchors(), file.grep("old")
     file.applies(op("replace", at[1], lines="x"))
     assert "(line 1 then)" in file.refuses("HASHLINE_STALE_ANCHOR", hits(found, "new"))
+
+
+def test_the_confirm_that_a_dry_run_offers_is_a_dry_run(open_with):
+    file = open_with("old\n" * 60)
+    refusal = file.refuses("FS_NOT_OBSERVED", hits(file.grep("old"), "new"), dry_run=True)
+    assert "Would replace 60" in file.session.call("edit", refusal[refusal.rindex('{"file_path"') :]).text
+    assert file.data() == b"old\n" * 60

@@ -31,7 +31,8 @@ _PYTHON = Language(
         strings="string",
         interpolations="interpolation",
         extract=Lazy("formats.python", "for_grammar"),
-        contexts=("%s", "_(%s)", "_ = {%s}"),
+        contexts=("%s", "_(%s)", "_ = {%s}", "_: %s"),
+        lone_argument="generator_expression",
     ),
     Layout(_TRIPLE_QUOTES),
     always_utf8=True,
@@ -127,7 +128,7 @@ _GO = Language(
         dressing="generic_type.type parenthesized_type. pointer_type.",
         wrappers="type_declaration var_declaration",
         strings="raw_string_literal",
-        contexts=("%s\n", "func _() { %s }", "func _() { _ = %s }", "var _ = _{%s}"),
+        contexts=("%s\n", "func _() { %s }", "func _() { _ = %s }", "var _ = _{%s}", "var _ %s\n"),
     ),
     Layout((b"`",)),
     always_utf8=True,
@@ -153,12 +154,18 @@ _RUST = Language(
         strays=(
             Stray("source_file > function_item", ("parameters :self_parameter",), message="a method outside any impl"),
         ),
-        contexts=("%s", "fn _f() { %s }", "fn _f() { _ = %s; }", "type _T = %s;"),
+        contexts=("%s", "fn _f() { %s }", "fn _f() { _ = %s; }", "type _T = %s;", "fn _f() { let %s = _v; }"),
     ),
     always_utf8=True,
 )
 
-_IN_CLASS = ("%s", "class _C { %s }", "class _C { void _f() { %s } }", "class _C { void _f() { _v = %s; } }")
+_IN_CLASS = (
+    "%s",
+    "class _C { %s }",
+    "class _C { void _f() { %s } }",
+    "class _C { void _f() { _v = %s; } }",
+    "class _C { %s _v; }",
+)
 _JAVA = Language(
     "Java",
     "*.java",
@@ -236,7 +243,7 @@ _C = Language(
         strings="string_literal",
         most_new_lines=40,
         bridge=Lazy("formats.c_family", "bridge"),
-        contexts=("%s\n", "void _f() { %s }", "void _f() { _v = %s; }"),
+        contexts=("%s\n", "void _f() { %s }", "void _f() { _v = %s; }", "%s _v;"),
     ),
     # A label, and a function's name below its return type.
     Layout(continuations=(rb"\w+:(?!:)", rb"(?<=[\w*]\n)\w+ ?\(")),
@@ -353,7 +360,7 @@ _KOTLIN = Language(
             Stray("source_file > function_declaration", (r":modifiers ~ (\w+ )*override",), message=_OUTSIDE_CLASS),
         ),
         trusted=False,
-        contexts=("%s\n", "class _C {\n%s\n}"),
+        contexts=("%s\n", "class _C {\n%s\n}", "var _v: %s\n"),
     ),
     Layout((b'"""',)),
 )
@@ -381,7 +388,7 @@ _SWIFT = Language(
         strings="multi_line_string_literal raw_string_literal",
         interpolations="interpolated_expression",
         trusted=False,
-        contexts=("%s\n", "class _C {\n%s\n}"),
+        contexts=("%s\n", "class _C {\n%s\n}", "var _v: %s\n"),
     ),
     Layout((b'"""',)),
 )

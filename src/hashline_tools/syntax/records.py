@@ -97,6 +97,8 @@ class Grammar(NamedTuple):
     """Rewrites valid code that the grammar rejects. No byte changes place."""
     contexts: tuple[str, ...] = ("%s",)
     """The places where a search pattern may stand."""
+    lone_argument: str = ""
+    """What can stand in place of a call's list of arguments, as in `sum(x for x in y)`."""
 
 
 class Layout(NamedTuple):

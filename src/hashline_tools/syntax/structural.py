@@ -16,21 +16,29 @@ class BadPattern(Exception):
     """The pattern is not valid in the language."""
 
 
+class Group(NamedTuple):
+    """What a variable took. One that took nothing is empty."""
+
+    start: int
+    stop: int
+    end: int  # after any last comma and comments, and the line break that ends those
+
+
 class Match(NamedTuple):
     start: int
     end: int
-    groups: dict[str, tuple[int, int]]
-    """The span of each variable, by its name without dollars. One that took nothing has an empty span.
-
-    One that ends in a line comment takes the line break too.
-    Those that capture nothing are here as `UNNAMED_0` and so on.
-    """
+    groups: dict[str, Group]  # by name, without dollars. Those that capture nothing are UNNAMED_0 and so on
 
 
 def find(language: Language, pattern: str, source: bytes) -> list[Match]:
     """In file order, outer matches first. Raises `BadPattern`, or `Unparsable`."""
     if language.grammar is None:
         raise BadPattern(f"{language.name} has no structural search. Use a regex.")
+    if found := re.search(r"(\$\$\$\w*)\s*,\s*\$[A-Z_]\w*\s*[,)\]}]", pattern):
+        # ast-grep would give it nothing, and the first item to the variable after it.
+        raise BadPattern(
+            f"{found[1]} cannot come before another variable. Search for each length, as in f($A, $B, $C)."
+        )
     from .grammars import patterns
 
     return patterns.find(language, _capturing_all(pattern).encode(errors="replace").decode().strip(), source)
@@ -40,7 +48,7 @@ def unnamed_parts(pattern: str, match: Match, source: bytes) -> list[str]:
     """What a match holds besides its pattern and groups. ast-grep passes over an `else`, an `async` or a comment."""
 
     def text_of(variable: re.Match[str]) -> str:
-        start, end = match.groups.get(variable[0].lstrip("$"), (0, 0))
+        start, _, end = match.groups.get(variable[0].lstrip("$"), (0, 0, 0))
         return f" {source[start:end].decode(errors='replace')} "
 
     named = Counter(re.findall(_PART, re.sub(VARIABLE, text_of, _capturing_all(pattern))))

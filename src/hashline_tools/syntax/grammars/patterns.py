@@ -6,8 +6,9 @@ from functools import lru_cache
 from ast_grep_py import Rule, SgNode
 
 from ..isolation import safely
+from ..positions import before_space
 from ..records import Grammar, Language
-from ..structural import VARIABLE, BadPattern, Match
+from ..structural import VARIABLE, BadPattern, Group, Match
 from .flaws import parse_errors
 from .tree import Tree, exact_tree, grammar_of
 
@@ -26,7 +27,7 @@ def _find(language: Language, pattern: str, source: bytes) -> list[Match]:
         tree = exact_tree(grammar, source)
         words = tree.root.find_all(regex=rf"\A{pattern}\z")
         nodes = [node for node in words if node.is_leaf() and not _TEXT.search(node.kind())]
-    elif readings := _readings(grammar, pattern):
+    elif readings := _readings(grammar, pattern) or _readings(grammar, _as_statement(pattern)):
         tree = exact_tree(grammar, source)
         nodes = tree.root.find_all(any=readings)
     else:
@@ -39,22 +40,43 @@ def _find(language: Language, pattern: str, source: bytes) -> list[Match]:
     found = {}
     for node in nodes:
         start, end = tree.tight_span(node)
-        found[start, end] = Match(start, end, {name: _group(tree, node, name) or (start, start) for name in names})
+        groups = {name: _group(tree, node, name) or Group(start, start, start) for name in names}
+        found[start, end] = Match(start, end, groups)
     return list(found.values())
 
 
-def _group(tree: Tree, match: SgNode, name: str) -> tuple[int, int] | None:
-    nodes = [single] if (single := match.get_match(name)) else match.get_multiple_matches(name)
-    if not nodes:
+def _as_statement(pattern: str) -> str:
+    """Some grammars read none without its semicolon."""
+    return pattern + ";" * bool(re.sub(VARIABLE, "", pattern))
+
+
+def _group(tree: Tree, match: SgNode, name: str) -> Group | None:
+    if not (nodes := [single] if (single := match.get_match(name)) else match.get_multiple_matches(name)):
         return None
-    start, end, last = tree.span(nodes[0])[0], tree.tight_span(nodes[-1])[1], nodes[-1]
-    comments = tree.grammar.comments.split()
+    comments, source, last = tree.grammar.comments.split(), tree.source, nodes[-1]
+    start, end = tree.span(nodes[0])[0], tree.tight_span(last)[1]
+    if (parent := last.parent()) and parent.kind() == "jsx_element" and not single:
+        return _jsx_children(tree, nodes[0], last)
+    if last.kind() not in comments and _TEXT.search(last.kind()):
+        return Group(start, stop := tree.span(last)[1], stop)
+    code = [node for node in nodes if node.kind() not in comments]
+    stop = (tree.span(code[-1])[0] if code[-1].kind() == "," else tree.tight_span(code[-1])[1]) if code else start
     while last.kind() not in comments and (children := last.children()):
         last = children[-1]
-    if last.kind() in comments and not tree.source.endswith(b"*/", start, end):
-        space = _LINE_BREAK.match(tree.source, end, tree.tight_span(match)[1])
+    if last.kind() in comments and not source.endswith(b"*/", start, end):
+        space = _LINE_BREAK.match(source, end, tree.tight_span(match)[1])
         end = space.end() if space else end
-    return start, end
+    return Group(start, stop, end)
+
+
+def _jsx_children(tree: Tree, first: SgNode, last: SgNode) -> Group:
+    """Spaces at either end are text, unless they hold a line break."""
+    start = tree.span(before)[1] if (before := first.prev()) else tree.span(first)[0]
+    end = tree.span(after)[0] if (after := last.next()) else tree.span(last)[1]
+    start = space.end() if (space := _LINE_BREAK.match(tree.source, start, end)) else start
+    tight = max(before_space(tree.source, end), start)
+    end = tight if b"\n" in tree.source[tight:end] else end
+    return Group(start, end, end)
 
 
 @lru_cache(maxsize=64)
@@ -69,6 +91,10 @@ def _readings(grammar: Grammar, pattern: str) -> list[Rule]:
     if not rules and _kinds(grammar, pattern):
         # As in PHP's `$A = 1`, it parses only with its dollars. ast-grep then matches it by its parts.
         rules = [{"pattern": pattern.removesuffix(";")}]
+    if rules and grammar.lone_argument and (call := re.fullmatch(r"(.+)\((?:\$\$)?(\$[A-Z_]\w*)\)", pattern)):
+        callee: Rule = {"has": {"field": "function", "pattern": call[1]}}
+        argument: Rule = {"has": {"field": "arguments", "kind": grammar.lone_argument, "pattern": call[2]}}
+        rules.append({"kind": "call", "all": [callee, argument]})
     return [rule for rule in rules if _compiles(grammar, rule)]
 
 

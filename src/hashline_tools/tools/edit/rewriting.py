@@ -1,66 +1,109 @@
 """The matches of a structural search as patches, for `replace_hits`."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from ...errors import Code, HashlineError, quoted
-from ...syntax.structural import Match, unnamed_parts
+from ...syntax.positions import Lines
+from ...syntax.strings import continued_lines
+from ...syntax.structural import Group, Match, unnamed_parts
 from ...text.substring import Patch, places_of
 from .draft import Draft
+from .fitting import Piece, fitted
 from .plan import Plan
 from .template import Template
 
+# New text that needs no semicolon: it has one, or is a block statement, or is nothing.
+_ENDS_ITSELF = r"(?s).*;|(?:(?:if|for|foreach|while|try|switch|match|loop|function|fn|class|using)\b|\{).*\}|"
+_REACH = 1000  # of a longer line, only this much beside a match is looked at
+
 
 def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Template) -> Iterator[Patch]:
-    """A match inside a group of another is replaced as well, within that group."""
-    source, starts = draft.text.plain(), [match.start for match in matches]
-    line_comments = draft.file.language.line_comments if draft.file.language else ()
-
-    def outermost(start: int, stop: int, after: int) -> Iterator[int]:
-        for index in range(max(bisect_left(starts, start), after + 1), bisect_left(starts, stop)):
-            if start <= matches[index].start and matches[index].end <= stop:
-                start = matches[index].end
-                yield index
-
-    def rewritten(start: int, stop: int, around: int) -> str:
-        parts = list[str]()
-        for index in outermost(start, stop, around):
-            parts += source[start : matches[index].start].decode(), new_text(index)
-            start = matches[index].end
-        return "".join([*parts, source[start:stop].decode()])
-
-    def new_text(index: int) -> str:
-        start, end, groups = matches[index]
-        values = [rewritten(*groups.get(name, (0, 0)), index) for name in template.groups]
-        semicolon = ";" * (keeps_semicolon and ends_loosely(index))
-        for group, value in enumerate(values):
-            ends_in_comment = value.rstrip(" \t").endswith("\n")
-            if ends_in_comment and template.ends_line(group, semicolon.encode() + source[end : end + 200]):
-                values[group], ends_in_comment = value.rstrip(), False
-            starts_with_comment = "\n" in value and value.encode().startswith((*line_comments, b"/*"))
-            breaks_line = ends_in_comment or (starts_with_comment and not template.starts_line(group, lead_of(start)))
-            if breaks_line and not template.is_in_brackets(group):
-                _doubt_comment(plan, draft, source.count(b"\n", 0, start), template.groups[group])
-        lead = lead_of(start) if "\n" in template.text else b""
-        return template.filled(values, lead[: len(lead) - len(lead.lstrip(b" \t"))].decode()) + semicolon
-
-    def lead_of(start: int) -> bytes:
-        return source[source.rfind(b"\n", 0, start) + 1 : start]
-
-    def ends_loosely(index: int) -> bool:
-        """With a semicolon that is in no group."""
-        start, end, groups = matches[index]
-        return source.endswith(b";", start, end) and all(stop < end for _, stop in groups.values())
-
-    # A statement matches with its semicolon, even if neither the pattern nor the new text speaks of one.
-    keeps_semicolon = template.text.strip()[-1:] not in ("", ";", "}") and not template.pattern.rstrip().endswith(";")
+    source = draft.text.plain()
     _check_unnamed(plan, draft, matches, template.pattern, source)
-    chosen = list(outermost(0, len(source), -1))
+    rewriter = _Rewriter(plan, draft, source, matches, template)
+    chosen = list(rewriter.outermost(0, len(source), -1))
     try:
-        for index, place in zip(chosen, places_of(source, 0, map(starts.__getitem__, chosen)), strict=True):
-            yield Patch(*place, source[starts[index] : matches[index].end], new_text(index))
+        for index, place in zip(chosen, places_of(source, 0, (matches[at].start for at in chosen)), strict=True):
+            start, end, _ = matches[index]
+            yield Patch(*place, source[start:end], rewriter.new_text(index, rewriter.lead_of(start)))
     except RecursionError:
         raise HashlineError(Code.TOO_LARGE, f"the matches in {draft.file.name} nest too deeply.") from None
+
+
+class _Rewriter:
+    """A match inside a group of another is replaced as well, within that group.
+
+    A `lead` is what stands on the line before some text.
+    """
+
+    def __init__(self, plan: Plan, draft: Draft, source: bytes, matches: Sequence[Match], template: Template) -> None:
+        self._plan, self._draft, self._source, self._matches, self._template = plan, draft, source, matches, template
+        self._starts = [match.start for match in matches]
+        # A statement matches with its semicolon, even if neither the pattern nor the new text speaks of one.
+        is_named = template.pattern.rstrip().endswith(";")
+        self._keeps_semicolon = not (is_named or re.fullmatch(_ENDS_ITSELF, template.text.strip()))
+
+    def outermost(self, start: int, stop: int, after: int) -> Iterator[int]:
+        for index in range(max(bisect_left(self._starts, start), after + 1), bisect_left(self._starts, stop)):
+            if start <= self._matches[index].start and self._matches[index].end <= stop:
+                start = self._matches[index].end
+                yield index
+
+    def lead_of(self, offset: int) -> str:
+        return self._source[max(offset - _REACH, 0) : offset].rpartition(b"\n")[2].decode(errors="replace")
+
+    def new_text(self, index: int, lead: str) -> str:
+        (start, end, groups), source, names = self._matches[index], self._source, self._template.groups
+        texts = self._template.texts(_indent(lead))
+        if self._keeps_semicolon and source.endswith(b";", start, end) and all(g.end < end for g in groups.values()):
+            texts[-1] += ";"
+        text, rest = texts[0], source[end : end + _REACH].partition(b"\n")[0].decode(errors="replace")
+        for number, name in enumerate(names, 1):
+            group, line = groups[name], (lead + text).rpartition("\n")[2]
+            body, tail = self._copied(group, index, line), source[group.stop : group.end].decode()
+            piece = Piece(line, body, tail, rest if number == len(names) else "$")
+            text, doubt = fitted(text, piece, texts[number], self._draft.file.language)
+            if doubt:
+                self._doubt(start, f"${name} {doubt}")
+        return text
+
+    def _copied(self, group: Group, around: int, lead: str) -> str:
+        """Its later lines shift as its first does, unless that is pulled up beside other code."""
+        old_lead, done = self.lead_of(group.start), group.start
+        shift = ("", "") if lead.strip() and not old_lead.strip() else (_indent(old_lead), _indent(lead))
+        parts = []
+        for index in self.outermost(group.start, group.stop, around):
+            parts.append(text := self._shifted(done, self._matches[index].start, *shift))
+            lead = (lead + text).rpartition("\n")[2][:_REACH]
+            parts.append(text := self.new_text(index, lead))
+            lead, done = (lead + text).rpartition("\n")[2][:_REACH], self._matches[index].end
+        return "".join([*parts, self._shifted(done, group.stop, *shift)])
+
+    def _shifted(self, start: int, stop: int, old: str, new: str) -> str:
+        def shift(found: re.Match[bytes]) -> bytes:
+            return found[0] if start + found.start() + 1 in self._in_strings else b"\n" + new.encode()
+
+        part = self._source[start:stop]
+        return (part if old == new else re.sub(b"\n%s(?!\n)" % old.encode(), shift, part)).decode()
+
+    @cached_property
+    def _in_strings(self) -> set[int]:
+        """Where the lines start whose indentation is part of a value."""
+        language, starts = self._draft.file.language, Lines(self._source).starts
+        return {starts[line] for line in continued_lines(language, self._source)} if language else set()
+
+    def _doubt(self, offset: int, cause: str) -> None:
+        file, line = self._draft.file, self._source.count(b"\n", 0, offset)
+        message = f"in the match at line {line + 1}, {cause}. Skip that hit."
+        doubt = (cause, file.ledger.identity.id_at(line), file.target.key)
+        self._plan.problems.add(Code.INVALID_PATCH, message, file, helpful=[(line, line + 3)], doubt=doubt)
+
+
+def _indent(lead: str) -> str:
+    return lead[: len(lead) - len(lead.lstrip(" \t"))]
 
 
 def _check_unnamed(plan: Plan, draft: Draft, matches: Sequence[Match], pattern: str, source: bytes) -> None:
@@ -74,11 +117,3 @@ def _check_unnamed(plan: Plan, draft: Draft, matches: Sequence[Match], pattern: 
         rows = [(line, line + 1 + source.count(b"\n", match.start, match.end - 1))]
         doubt = ("unnamed", draft.file.ledger.identity.id_at(line), draft.file.target.key, *parts)
         plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=rows, doubt=doubt)
-
-
-def _doubt_comment(plan: Plan, draft: Draft, line: int, name: str) -> None:
-    message = (
-        f"in the match at line {line + 1}, a comment in ${name} would break the line outside brackets. Skip that hit."
-    )
-    doubt = ("comment", draft.file.ledger.identity.id_at(line), draft.file.target.key)
-    plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=[(line, line + 3)], doubt=doubt)

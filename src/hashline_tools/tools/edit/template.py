@@ -31,25 +31,15 @@ class Template:
                 done = found.end()
         self._texts.append(text[done:])
 
-    def starts_line(self, group: int, before: bytes) -> bool:
-        """Whether nothing precedes the nth of `groups` on its line. `before` precedes the whole text."""
-        preceding = before.decode(errors="replace") + "$".join(self._texts[: group + 1])
-        return not preceding.rpartition("\n")[2].strip()
+    def texts(self, indent: str) -> list[str]:
+        """Its own text, before each of `groups` and after the last. `indent` starts each later line."""
+        return [re.sub("\n(?!\n)", "\n" + indent, text) for text in self._texts] if indent else [*self._texts]
 
-    def ends_line(self, group: int, after: bytes) -> bool:
-        following = "$".join(self._texts[group + 1 :]) + after.decode(errors="replace")
-        return not following.partition("\n")[0].strip()
-
-    def is_in_brackets(self, group: int) -> bool:
-        before = "".join(self._texts[: group + 1])
-        return sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
-
-    def filled(self, values: Sequence[str], indent: str = "") -> str:
-        """`values` go with `groups`. `indent` starts each later line of the template's own text."""
-        texts = [re.sub("\n(?!\n)", "\n" + indent, text) for text in self._texts] if indent else self._texts
+    def filled(self, values: Sequence[str]) -> str:
+        """`values` go with `groups`."""
         if not values:
-            return texts[0]
-        return "".join(part for pair in zip(texts, [*values, ""], strict=True) for part in pair)
+            return self._texts[0]
+        return "".join(part for pair in zip(self._texts, [*values, ""], strict=True) for part in pair)
 
 
 def _groups_of(query: Query) -> tuple[list[str], int]:
