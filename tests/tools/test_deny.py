@@ -74,9 +74,10 @@ def test_no_tool_or_op_reaches_a_denied_file(guarded, path):
 def test_searches_and_hints_tell_nothing_of_them(guarded):
     guarded.write("private\n", ".gitignore")
     (guarded.root / "link.py").symlink_to("private/notes.py")
-    for search in {}, {"glob": "**/*.py"}, {"structural": True}:
+    for search in {}, {"glob": "**/*.py,*.txt"}, {"structural": True}:
         assert guarded.grep("hunter2", **search).text == "No matches found for hunter2."
-    assert guarded.grep("hunter2", glob=".env,*.bak").text == guarded.grep("hunter2", glob=".absent").text
+    for glob in "**/*.py", ".env,*.bak":
+        assert guarded.grep("hunter2", glob=glob).text == guarded.grep("hunter2", glob=".absent").text
     found = guarded.grep("token").text
     assert found.endswith("1 match in 1 file.")
     guarded.applies(op("replace_hits", id=re.search(r"id: (\w+)", found)[1], new_text="word"))
