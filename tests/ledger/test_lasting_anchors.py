@@ -450,6 +450,7 @@ def test_a_resend_is_still_known_once_a_rename_or_deletion_is_undone(open_with, 
         ("@skip\ndef a()\n@skip\ndef b()", "@skip\ndef b()", 1, None),
         ("@skip\ndef a()\n@skip\ndef b()", "@skip\ndef b()", 3, 1),
         ("  return 1\n}\n\nh() {", "  return 1\n}\n\ng() {\n}\n\nh() {", 2, 2),
+        ("{\n  a: 1", "{\n  new: 0\n},\n{\n  a: 2", 1, None),
         ("a\nb\nc", "a\nB\nc", 3, 3),
     ],
 )
@@ -470,6 +471,7 @@ FUNCTIONS = "def a():\n    return 1\n\ndef b():\n    log()\n\ndef c():\n    retu
     [
         ("log()\n", "log()\n\n    commit()\n", False),
         ("log()\n", "log()\n    commit()\n", False),
+        ("log()\n", "log()\n\nelse: commit()\n", False),
         ("def b", "@public\ndef b", False),
         ("def c():", "def c(x):", True),
     ],

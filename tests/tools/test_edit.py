@@ -354,8 +354,6 @@ def test_replace_text_also_warns_of_a_doubled_line(open_with):
         (lambda at: [op("move", at[1]), op("append", at[3], lines="+")], "b c + a"),
         (lambda at: [op("prepend", at[1], lines="@"), op("prepend", lines="top")], "top @ a b c"),
         (lambda at: [op("prepend", at[1], lines="@"), op("copy", at[3], to="start")], "c @ a b c"),
-        (lambda at: [{"old_string": "b", "new_string": "new\nb"}, op("prepend", at[2], lines="@")], "a new @ b c"),
-        (lambda at: [{"old_string": "b", "new_string": "b\nnew"}, op("append", at[2], lines="+")], "a b + new c"),
         (
             lambda at: [{"old_string": "b", "new_string": "1\nb"}, {"old_string": "a", "new_string": "a\n0"}],
             "a 0 1 b c",
@@ -374,3 +372,13 @@ def test_a_destination_that_the_call_itself_moves_needs_confirm(open_with):
     refusal = file.refuses("HASHLINE_INVALID_PATCH", op("move", at[1], to=at[4]), op("move", at[3], to=at[1]))
     file.applies(confirm(refusal))
     assert file.data() == b"c\nb\nd\na\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "kind", "expected"), [("new\nb", "prepend", "a + new b c"), ("b\nnew", "append", "a b new + c")]
+)
+def test_so_does_an_insert_at_an_edge_where_a_text_edit_adds_lines(open_with, new, kind, expected):
+    file = open_with("a\nb\nc\n")
+    edits = {"old_string": "b", "new_string": new}, op(kind, file.anchors()[2], lines="+")
+    file.applies(confirm(file.refuses("HASHLINE_INVALID_PATCH", *edits)))
+    assert file.data().decode().split() == expected.split()

@@ -1,6 +1,5 @@
 """Edits inside lines: match on the text as UTF-8, then splice the file's own bytes, so the rest is never re-encoded."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, takewhile
@@ -109,7 +108,7 @@ def _with_twins(old: list[bytes], new: list[bytes], head: int, tail: int) -> tup
         return 0, 0  # one text is the other with more at an end
     # A closing bracket goes with the lines above it, and a blank line tells nothing.
     return (
-        len([*takewhile(lambda line: line in twins and re.search(rb"[\w\x80-\xff]", line), above)]),
+        len([*takewhile(lambda line: line in twins and line.strip()[:1] not in b")]}", above)]),
         len([*takewhile(lambda line: line in twins and line.strip(), below)]),
     )
 

@@ -151,7 +151,14 @@ class Draft:
         return lines + self.text.raw(start, stop)
 
     def check_overlaps(self) -> None:
-        self.steps += [Step(step.op, *step.splices[0][:2], step.splices) for step in self._rewrites]
+        self.steps += self._rewrites
+        # A line that a patch adds others beside, and that gap.
+        patched_gaps: dict[tuple[int | None, int], int] = {
+            (line, splice.start): step.op
+            for step in self._rewrites
+            if (splice := step.splices[0]).lines and splice.start == splice.stop
+            for line in (step.start, step.stop - 1)
+        }
         claims = self.claims + [Claim(step.start, step.stop, step.op) for step in self._rewrites]
         ranges, carried_edges = Claim(0, 0, 0), {}
         for claim in claims:
@@ -163,9 +170,11 @@ class Draft:
             elif claim.beside in carried_edges:
                 self._overlap(claim.beside, carried_edges[claim.beside], claim.op)
             elif claim.to is not None and (holder := carried_edges.get(claim.to, claim.op)) != claim.op:
-                self._problems.op = claim.op
-                message = f'"to" is the last line of edits[{holder}]. These lines would not go along with it.'
-                self._problems.add(Code.INVALID_PATCH, message, self.file, doubt=("to", claim.op))
+                self._doubt_place(claim, f'"to" is the last line of edits[{holder}]. These lines would not follow it.')
+            elif (gap := (claim.to if claim.beside is None else claim.beside, claim.start)) in patched_gaps:
+                self._doubt_place(
+                    claim, f"the new lines of edits[{patched_gaps[gap]}] would part these from their anchor."
+                )
             ranges = max(ranges, claim, key=lambda each: each.stop)
 
     def change(self, receives: bool) -> FileChange | None:
@@ -198,8 +207,11 @@ class Draft:
         return [step.splices[0] for step in self._rewrites if start <= step.start and step.stop <= stop]
 
     def _ordered(self) -> list[Step]:
-        """File order. What patches insert in one gap is in that order already."""
-        return sorted(self.steps, key=lambda step: (step.start, step.stop, step.lean, step.op * bool(step.lean)))
+        return sorted(self.steps, key=lambda step: (step.start, step.stop, step.lean, step.op))
+
+    def _doubt_place(self, claim: Claim, message: str) -> None:
+        self._problems.op = claim.op
+        self._problems.add(Code.INVALID_PATCH, message, self.file, doubt=("place", claim.op))
 
     def _overlap(self, line: int | None, holder: int, op: int) -> None:
         other = "this op itself" if holder == op else f"edits[{holder}]"

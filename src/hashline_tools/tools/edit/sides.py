@@ -6,6 +6,7 @@ from ...workspace.open_file import OpenFile
 _HEAD_BYTES = 200
 _BLANK_LINES = 4
 _STATEMENT_LINES = 500
+_CLAUSES = (b"else", b"elif", b"elsif", b"except", b"catch", b"finally", b"rescue", b"ensure")
 # A comment, decorator, attribute or template head.
 _ABOUT_THE_NEXT_LINE = (b"#", b"//", b"/*", b"*", b"--", b"@", b"[", b"template")
 
@@ -37,11 +38,14 @@ def carries_on(file: OpenFile, start: int, stop: int) -> bool:
 
 
 def continuation(file: OpenFile, start: int, stop: int) -> int | None:
-    """The next line of code below a range, if it is further in than the range's first."""
+    """The next line of code below a range, if it goes on with a block whose head and body the range holds."""
     first = file.text.head(start, _HEAD_BYTES).rstrip()
     for line in range(stop, stop + _BLANK_LINES + 1) if file.is_code and first else ():
         if below := file.text.head(line, _HEAD_BYTES).rstrip():
-            return line if indent_of(below) > indent_of(first) else None
+            last = file.text.head(stop - 1, _HEAD_BYTES).rstrip()
+            is_clause = indent_of(below) == indent_of(first) and below.split()[0].rstrip(b":{(") in _CLAUSES
+            starts_body = last.endswith((b":", b"{"))
+            return line if is_clause or (indent_of(below) > indent_of(first) and not starts_body) else None
     return None
 
 
