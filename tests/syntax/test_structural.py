@@ -35,7 +35,7 @@ def hits(path, pattern, source):
     return [
         (
             data[start:end].decode(),
-            {name: data[a:b].decode() for name, (a, _, b) in groups.items() if "UNNAMED" not in name},
+            {name: data[a:b].decode() for name, (a, _, b, _) in groups.items() if "UNNAMED" not in name},
         )
         for start, end, groups in found
     ]

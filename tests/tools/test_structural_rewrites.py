@@ -84,6 +84,50 @@ CASES = {
         "def f(a: int) -> str: ...\n",
     ),
     "a generator": ("m.py", "sum(x for x in y)\n", "sum($$$A)", "add($$$A, 0)", "add((x for x in y), 0)\n"),
+    "a generator alone in brackets": ("m.py", "list(x for x in y)\n", "list($A)", "[$A]", "[x for x in y]\n"),
+    "a comment on a block's head": (
+        "m.py",
+        "with k:  # why\n    a()\n    b()\n",
+        "with k:\n    $$$B",
+        "$$$B",
+        "# why\na()\nb()\n",
+    ),
+    "a semicolon before a comment": (
+        "m.js",
+        "let a = f();\n",
+        "let $A = f()",
+        "let $A = 1 // new",
+        "let a = 1; // new\n",
+    ),
+    "an operand": (
+        "m.py",
+        "no(a or b); no(a + b)\n",
+        "no($A)",
+        "assert not $A",
+        "assert not (a or b); assert not a + b\n",
+    ),
+    "Python's line breaks": ("m.py", "ok(\n    a\n    and b\n)\n", "ok($A)", "assert $A", "assert (a\n    and b)\n"),
+    "a type as an operand": ("m.ts", "let a: Array<x | y>;\n", "Array<$T>", "$T[]", "let a: (x | y)[];\n"),
+    "the new text as an operand": (
+        "m.js",
+        "x = !none(a) && none(b);\n",
+        "none($A)",
+        "$A.length === 0",
+        "x = !(a.length === 0) && b.length === 0;\n",
+    ),
+    "operators that need none": ("m.py", "a: Opt[x | y]\n", "Opt[$T]", "$T | None", "a: x | y | None\n"),
+    "a chain that needs none": ("m.py", "f(a - b + c)\n", "f($A)", "$A - 1", "a - b + c - 1\n"),
+    "a loop is no generator": (
+        "m.py",
+        "with k:\n    a()\n    for b in c: d()\n...\n",
+        "with k:\n    $$$B",
+        "$$$B",
+        "a()\nfor b in c: d()\n...\n",
+    ),
+    "a macro is no operator": ("m.rs", "fn f() { g(1).len(); }\n", "g($A)", "vec![$A]", "fn f() { vec![1].len(); }\n"),
+    "a pointer is no product": ("a.cpp", "ptr<T> *p;\n", "ptr<$T>", "$T *", "T * *p;\n"),
+    "operators in a string": ("m.py", 'f("a or b")\n', 'f("$A")', 'f("not $A")', 'f("not a or b")\n'),
+    "C++'s scoped types": ("a.cpp", 'n::S s = n::S("a");\n', "n::S", "T", 'T s = T("a");\n'),
     "Go's types": ("m.go", "package a\nfunc f(c x.T) {}\n", "x.T", "U", "package a\nfunc f(c U) {}\n"),
     "Java's types": ("A.java", "class A { Map.Entry e; }\n", "Map.Entry", "Entry", "class A { Entry e; }\n"),
     "C#'s types": ("a.cs", "class A { List<int> e; }\n", "List<$T>", "$T[]", "class A { int[] e; }\n"),
@@ -112,6 +156,8 @@ def test_a_group_fits_its_new_place(open_with, name, source, pattern, new, expec
     [
         ("m.py", "n = f(\n    a  # noqa\n) + 1\n", "$$$A", "has a comment"),
         ("m.js", "function g() { return f(\n  // why\n  a\n); }\n", "$$$A", "has a comment"),
+        ("m.js", "f(\n  // why\n  a\n);\n", "run(() => { return $$$A; })", "has a comment"),
+        ("m.py", "n = 1 + f(f(\n    a  # noqa\n)) + 2\n", "$$$A", "has a comment"),
         ("m.py", "t = f()\n", "($$$A, 1)", "is empty"),
     ],
 )
@@ -133,3 +179,41 @@ def test_an_argument_is_added_to_every_call_of_a_real_module(open_with, new):
         if isinstance(call, ast.Call) and re.fullmatch(r"self\.\w+", ast.unparse(call.func)):
             call.keywords.append(ast.keyword("extra", ast.Constant(1)))
     assert ast.unparse(ast.parse(file.data())) == ast.unparse(expected)
+
+
+def test_a_block_without_braces_does_not_take_its_else_along(open_with):
+    file = open_with("if old:\n    a()\nelse:\n    b()\n", "m.py")
+    assert "else b" in file.refuses("HASHLINE_INVALID_PATCH", rewrite(file, "if old:\n    $$$B", ""))
+
+
+def shape(code):
+    """How a chain of `and` or `or` is grouped does not count."""
+    for node in reversed([*ast.walk(tree := ast.parse(code))]):
+        if isinstance(node, ast.BoolOp):
+            parts = [part.values if getattr(part, "op", None) is node.op else [part] for part in node.values]
+            node.values = [value for part in parts for value in part]
+    return ast.dump(tree)
+
+
+@pytest.mark.parametrize("new", ["$A", "not $A", "-$A", "$A.x", "1 - $A", "$A * 2", "$A < 3", "$A and y", "$A | y"])
+def test_groups_and_new_text_bind_as_they_would_in_a_tree(open_with, new):
+    operands = ["a", "a or b", "a and b", "not a", "a == b", "a | b", "a - b", "a * b", "-a", "a ** b", "a if b else c"]
+    operands += ["lambda a, b: a", "a[b + 1]", "'a - b'", "a is not b", "a.b(c or d)"]
+    places = [
+        "{}",
+        "-{}",
+        "not {}",
+        "{}.z",
+        "z - {}",
+        "{} ** z",
+        "z or {}",
+        "g({}, z)",
+        "{} if z else 0",
+        "0 if z else {}",
+    ]
+    cases = [(place, operand) for place in places for operand in operands]
+    file = open_with("".join(f"x = {place.format(f'f({operand})')}\n" for place, operand in cases), "m.py")
+    file.applies(rewrite(file, "f($A)", new))
+    for line, (place, operand) in zip(file.data().decode().splitlines(), cases, strict=True):
+        expected = "x = " + place.format(f"({new.replace('$A', f'({operand})')})")
+        assert shape(line) == shape(expected), line

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .records import Language
 
@@ -22,6 +22,8 @@ class Group(NamedTuple):
     start: int
     stop: int
     end: int  # after any last comma and comments, and the line break that ends those
+    # Text is the inside of a string or of a JSX element. A generator has lost the call's parentheses.
+    kind: Literal["code", "text", "generator"] = "code"
 
 
 class Match(NamedTuple):
@@ -48,7 +50,7 @@ def unnamed_parts(pattern: str, match: Match, source: bytes) -> list[str]:
     """What a match holds besides its pattern and groups. ast-grep passes over an `else`, an `async` or a comment."""
 
     def text_of(variable: re.Match[str]) -> str:
-        start, _, end = match.groups.get(variable[0].lstrip("$"), (0, 0, 0))
+        start, _, end, _ = match.groups.get(variable[0].lstrip("$"), Group(0, 0, 0))
         return f" {source[start:end].decode(errors='replace')} "
 
     named = Counter(re.findall(_PART, re.sub(VARIABLE, text_of, _capturing_all(pattern))))

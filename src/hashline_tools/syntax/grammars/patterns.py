@@ -1,6 +1,7 @@
 """Matches a search pattern. A grammar reads a fragment rightly only in its place, so each likely place is tried."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from ast_grep_py import Rule, SgNode
@@ -53,12 +54,19 @@ def _as_statement(pattern: str) -> str:
 def _group(tree: Tree, match: SgNode, name: str) -> Group | None:
     if not (nodes := [single] if (single := match.get_match(name)) else match.get_multiple_matches(name)):
         return None
+    parent = nodes[0].parent()
+    if parent and not single and (body := parent.field("consequence") or parent.field("body")):
+        # Where a block has no braces, ast-grep gives it the `else` too.
+        places = [tree.span(node) for node in nodes]
+        nodes = nodes[: places.index(tree.span(body)) + 1] if tree.span(body) in places else nodes
     comments, source, last = tree.grammar.comments.split(), tree.source, nodes[-1]
     start, end = tree.span(nodes[0])[0], tree.tight_span(last)[1]
-    if (parent := last.parent()) and parent.kind() == "jsx_element" and not single:
+    if parent and parent.kind() == "jsx_element" and not single:
         return _jsx_children(tree, nodes[0], last)
+    if parent and parent.kind() == "call" and last.kind() == tree.grammar.lone_argument:
+        return Group(start + 1, end - 1, end - 1, "generator")
     if last.kind() not in comments and _TEXT.search(last.kind()):
-        return Group(start, stop := tree.span(last)[1], stop)
+        return Group(start, stop := tree.span(last)[1], stop, "text")
     code = [node for node in nodes if node.kind() not in comments]
     stop = (tree.span(code[-1])[0] if code[-1].kind() == "," else tree.tight_span(code[-1])[1]) if code else start
     while last.kind() not in comments and (children := last.children()):
@@ -76,7 +84,7 @@ def _jsx_children(tree: Tree, first: SgNode, last: SgNode) -> Group:
     start = space.end() if (space := _LINE_BREAK.match(tree.source, start, end)) else start
     tight = max(before_space(tree.source, end), start)
     end = tight if b"\n" in tree.source[tight:end] else end
-    return Group(start, end, end)
+    return Group(start, end, end, "text")
 
 
 @lru_cache(maxsize=64)
@@ -86,9 +94,9 @@ def _readings(grammar: Grammar, pattern: str) -> list[Rule]:
     lettered = re.sub(VARIABLE, lambda variable: variable[0].replace("$", "_"), pattern)
     rules: list[Rule] = [
         {"pattern": {"context": context % pattern, "selector": kind, "strictness": "smart"}}
-        for kind, context in _kinds(grammar, lettered).items()
+        for (kind, *_), context in _shapes(grammar, lettered).items()
     ]
-    if not rules and _kinds(grammar, pattern):
+    if not rules and _shapes(grammar, pattern):
         # As in PHP's `$A = 1`, it parses only with its dollars. ast-grep then matches it by its parts.
         rules = [{"pattern": pattern.removesuffix(";")}]
     if rules and grammar.lone_argument and (call := re.fullmatch(r"(.+)\((?:\$\$)?(\$[A-Z_]\w*)\)", pattern)):
@@ -98,9 +106,9 @@ def _readings(grammar: Grammar, pattern: str) -> list[Rule]:
     return [rule for rule in rules if _compiles(grammar, rule)]
 
 
-def _kinds(grammar: Grammar, code: str) -> dict[str, str]:
-    """The kinds of node that the code can be, each with a context in which it is the first of that kind."""
-    found: dict[str, str] = {}
+def _shapes(grammar: Grammar, code: str) -> dict[tuple[str, ...], str]:
+    """The kinds of the nodes that the code can be, outermost first, each with a context where it is the first such."""
+    found: dict[tuple[str, ...], str] = {}
     fragment = code.encode()
     for context in grammar.contexts if code else ():
         tree, start = Tree(grammar, context.encode() % fragment), context.index("%s")
@@ -112,8 +120,15 @@ def _kinds(grammar: Grammar, code: str) -> dict[str, str]:
             and not (_CONTROL.match(code) and (node.child(0) or node).is_named() and node.field("name"))
             and tree.tight_span(tree.find(node.kind())[0]) == place
         ):
-            found.setdefault(node.kind(), context)
+            found.setdefault(tuple(_kinds_in(node)), context)
     return found
+
+
+def _kinds_in(node: SgNode) -> Iterator[str]:
+    nodes = [node]
+    for each in nodes:
+        yield each.kind()
+        nodes += each.named_children()
 
 
 def _compiles(grammar: Grammar, rule: Rule) -> bool:

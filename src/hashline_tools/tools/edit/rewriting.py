@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ...errors import Code, HashlineError, quoted
-from ...syntax.positions import Lines
+from ...syntax.positions import Lines, before_space
 from ...syntax.strings import continued_lines
 from ...syntax.structural import Group, Match, unnamed_parts
 from ...text.substring import Patch, places_of
 from .draft import Draft
-from .fitting import Piece, fitted
+from .fitting import Piece, fitted, with_semicolon
 from .plan import Plan
+from .precedence import needs_parentheses
 from .template import Template
 
 # New text that needs no semicolon: it has one, or is a block statement, or is nothing.
@@ -45,6 +46,7 @@ class _Rewriter:
         # A statement matches with its semicolon, even if neither the pattern nor the new text speaks of one.
         is_named = template.pattern.rstrip().endswith(";")
         self._keeps_semicolon = not (is_named or re.fullmatch(_ENDS_ITSELF, template.text.strip()))
+        self._has_operators = bool((language := draft.file.language) and language.name not in ("Bash", "CSS"))
 
     def outermost(self, start: int, stop: int, after: int) -> Iterator[int]:
         for index in range(max(bisect_left(self._starts, start), after + 1), bisect_left(self._starts, stop)):
@@ -55,31 +57,43 @@ class _Rewriter:
     def lead_of(self, offset: int) -> str:
         return self._source[max(offset - _REACH, 0) : offset].rpartition(b"\n")[2].decode(errors="replace")
 
-    def new_text(self, index: int, lead: str) -> str:
+    def new_text(self, index: int, lead: str, ends_group: bool = False) -> str:
+        """`ends_group`: what will follow it is not what does now."""
         (start, end, groups), source, names = self._matches[index], self._source, self._template.groups
-        texts = self._template.texts(_indent(lead))
+        texts, language = self._template.texts(_indent(lead)), self._draft.file.language
         if self._keeps_semicolon and source.endswith(b";", start, end) and all(g.end < end for g in groups.values()):
-            texts[-1] += ";"
-        text, rest = texts[0], source[end : end + _REACH].partition(b"\n")[0].decode(errors="replace")
+            texts[-1] = with_semicolon(texts[-1], language)
+        text, rest = texts[0], "$" if ends_group else self._rest_of(end)
         for number, name in enumerate(names, 1):
             group, line = groups[name], (lead + text).rpartition("\n")[2]
             body, tail = self._copied(group, index, line), source[group.stop : group.end].decode()
-            piece = Piece(line, body, tail, rest if number == len(names) else "$")
-            text, doubt = fitted(text, piece, texts[number], self._draft.file.language)
+            is_item = source.endswith((b"(", b"[", b"{", b","), start, before_space(source, group.start))
+            kind = group.kind if self._has_operators else "text"
+            piece = Piece(line, body, tail, rest if number == len(names) else "$", kind, is_item)
+            text, doubt = fitted(text, piece, texts[number], language)
             if doubt:
                 self._doubt(start, f"${name} {doubt}")
-        return text
+        return f"({text})" if self._has_operators and needs_parentheses(lead, text, rest) else text
+
+    def _rest_of(self, offset: int) -> str:
+        """Of its line, or the next one if that carries on a chain."""
+        text = self._source[offset : offset + _REACH].decode(errors="replace")
+        return text.lstrip() if re.match(r"\s*\??\.\w", text) else text.partition("\n")[0]
 
     def _copied(self, group: Group, around: int, lead: str) -> str:
         """Its later lines shift as its first does, unless that is pulled up beside other code."""
-        old_lead, done = self.lead_of(group.start), group.start
+        old_lead, done, language = self.lead_of(group.start), group.start, self._draft.file.language
+        if old_lead.strip() and language and self._source.startswith(language.line_comments, group.start):
+            below = re.compile(rb"\n([ \t]*+)\S").search(self._source, group.start, group.stop)
+            old_lead = below[1].decode() if below else old_lead  # a comment on a block's head
         shift = ("", "") if lead.strip() and not old_lead.strip() else (_indent(old_lead), _indent(lead))
         parts = []
         for index in self.outermost(group.start, group.stop, around):
-            parts.append(text := self._shifted(done, self._matches[index].start, *shift))
-            lead = (lead + text).rpartition("\n")[2][:_REACH]
-            parts.append(text := self.new_text(index, lead))
-            lead, done = (lead + text).rpartition("\n")[2][:_REACH], self._matches[index].end
+            start, end, _ = self._matches[index]
+            parts.append(text := self._shifted(done, start, *shift))
+            lead = (lead + text).rpartition("\n")[2][-_REACH:]
+            parts.append(text := self.new_text(index, lead, end == group.stop))
+            lead, done = (lead + text).rpartition("\n")[2][-_REACH:], end
         return "".join([*parts, self._shifted(done, group.stop, *shift)])
 
     def _shifted(self, start: int, stop: int, old: str, new: str) -> str:
