@@ -510,3 +510,22 @@ def test_a_repeat_says_where_an_outside_change_may_have_reverted_it(open_with):
     assert "reverted" not in file.refuses(STALE, *call)
     file.write("x = 1\n")
     assert "reverted its part in f.txt" in file.refuses(STALE, *call)
+
+
+@pytest.mark.parametrize(("kept", "applies"), [([], True), (["def g(): ..."], False)])
+def test_an_insert_of_which_only_blank_lines_are_left_stops_no_append(open_with, kept, applies):
+    file = open_with("import a\nlast\n", "m.py")
+    at = file.anchors()
+    result = file.applies(op("append", at[1], lines=["", *kept, "def f(): ..."]))
+    file.applies(op("move", anchor_of(result, "def f(): ..."), to_file="other.py"))
+    assert file.edit(op("append", at[1], lines="import b")).is_error != applies
+
+
+def test_a_retired_anchor_needs_only_confirm_in_the_file_that_its_line_went_to(open_with):
+    file = open_with("a\nb\n")
+    first = file.anchors()
+    file.applies(op("prepend", lines="top"))
+    file.applies(op("move", file.anchors()[3], to_file="other.txt"))
+    refusal = file.refuses(STALE, replace(first[2], "B", file_path="other.txt"))
+    file.applies(confirm(refusal))
+    assert file.data("other.txt") == b"B\n"

@@ -58,9 +58,10 @@ def hand_over(source: Ledger, blocks: Sequence[Block]) -> None:
         if date > source.retired[line_id] and (home := moved.home_of(line_id)):
             home[0].namesakes[code] = home[1], home[0].clock
     for code, issue in source.issued.everything():
-        if (home := moved.home_of(issue.line_id)) and issue.latest >= source.retired[issue.line_id]:
+        if home := moved.home_of(issue.line_id):
             receiver, line_id = home
-            if not receiver.issued.adopt(code, issue._replace(line_id=line_id)):
+            is_live = issue.latest >= source.retired[issue.line_id]
+            if not receiver.issued.adopt(code, issue._replace(line_id=line_id)) and is_live:
                 receiver.namesakes[code] = line_id, receiver.clock
 
 

@@ -56,7 +56,9 @@ class Locator:
         if (spot := self._single(anchor, Use.APPENDS if below else Use.PREPENDS, typed)) is None:
             return None
         beside = spot.stop if below else spot.line - 1
-        if (date := self._inserted_at(beside, spot)) and (below or sides.leads_into(self.file, spot.line, True)):
+        if (date := self._inserted_at(beside, spot)) and (
+            not sides.is_emptied(self.file, beside) if below else sides.leads_into(self.file, spot.line, True)
+        ):
             self._doubt_side(anchor, spot, beside, date, ", and this would go in between.")
         if not below and self._is_unseen(beside) and sides.is_about(self.file, spot.line):
             self._doubt_outside(anchor, spot, beside)
@@ -81,7 +83,7 @@ class Locator:
         if not (first.issue and last.issue):
             return None
         self._check_retouched(name, (start, stop), max(first.issue.first, last.issue.first), use, typed)
-        self._check_edges(pos, first, end, last)
+        self._check_edges(pos, first, end, last, use)
         self._check_text(pos, start, stop)
         self._check_text(end, last.line, stop)
         return start, stop
@@ -175,9 +177,10 @@ class Locator:
     def _check_retouched(self, name: str, span: Span, issued: int, use: Use, typed: Sequence[str]) -> None:
         if self.file.ledger.own.retouches:
             for message, rows in retouched.doubts(self.file, name, span, issued, use, typed, self._typed):
-                self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, doubt=UNTIL_SHOWN)
+                ends = [(span[0], span[0] + 1), (span[1] - 1, span[1])]
+                self._problems.add(Code.STALE_ANCHOR, message, self.file, rows, helpful=ends, doubt=UNTIL_SHOWN)
 
-    def _check_edges(self, pos: Anchor, first: Spot, end: Anchor, last: Spot) -> None:
+    def _check_edges(self, pos: Anchor, first: Spot, end: Anchor, last: Spot, use: Use) -> None:
         """Whether lines that belong with the range have come to stand outside it."""
         file, start, stop, leaves_out = self.file, first.line, last.stop, ", which the range leaves out."
         if (date := self._inserted_at(start - 1, first)) and sides.leads_into(file, start, False):
@@ -187,7 +190,8 @@ class Locator:
         if (date := self._inserted_at(stop, last)) and sides.carries_on(file, start, stop):
             self._doubt_side(end, last, stop, date, leaves_out)
         elif (line := sides.continuation(file, start, stop)) is not None:
-            if date := self._inserted_at(line, last):
+            # New text in the range's place is still followed by those lines.
+            if use is not Use.REWRITES and (date := self._inserted_at(line, last)):
                 self._doubt_side(end, last, line, date, leaves_out)
             elif self._is_unseen(line):
                 self._doubt_outside(end, last, line)

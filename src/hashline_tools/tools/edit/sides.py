@@ -31,6 +31,14 @@ def is_about(file: OpenFile, line: int) -> bool:
     return head is None or above.endswith(b"*/") or any(starts)
 
 
+def is_emptied(file: OpenFile, line: int) -> bool:
+    """Whether the lines that came with this one have been taken away again, but for blank ones."""
+    identity = file.ledger.identity
+    stop = identity.piece_around(line)[1]
+    is_blank = stop - line <= _BLANK_LINES and not any(map(bytes.strip, file.text.raw(line, stop)))
+    return is_blank and bool(file.ledger.own.above_cut[identity.id_at(stop - 1)])
+
+
 def carries_on(file: OpenFile, start: int, stop: int) -> bool:
     """The lines below a range. In code, what follows a blank line and is no further in is something else."""
     first, below = (file.text.head(at, _HEAD_BYTES).strip() for at in (start, stop))
