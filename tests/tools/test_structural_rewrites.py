@@ -4,6 +4,7 @@ import argparse
 import ast
 import inspect
 import re
+from itertools import product
 
 import pytest
 
@@ -99,22 +100,6 @@ CASES = {
         "let $A = 1 // new",
         "let a = 1; // new\n",
     ),
-    "an operand": (
-        "m.py",
-        "no(a or b); no(a + b)\n",
-        "no($A)",
-        "assert not $A",
-        "assert not (a or b); assert not a + b\n",
-    ),
-    "Python's line breaks": ("m.py", "ok(\n    a\n    and b\n)\n", "ok($A)", "assert $A", "assert (a\n    and b)\n"),
-    "a type as an operand": ("m.ts", "let a: Array<x | y>;\n", "Array<$T>", "$T[]", "let a: (x | y)[];\n"),
-    "the new text as an operand": (
-        "m.js",
-        "x = !none(a) && none(b);\n",
-        "none($A)",
-        "$A.length === 0",
-        "x = !(a.length === 0) && b.length === 0;\n",
-    ),
     "operators that need none": ("m.py", "a: Opt[x | y]\n", "Opt[$T]", "$T | None", "a: x | y | None\n"),
     "a chain that needs none": ("m.py", "f(a - b + c)\n", "f($A)", "$A - 1", "a - b + c - 1\n"),
     "a loop is no generator": (
@@ -126,6 +111,16 @@ CASES = {
     ),
     "a macro is no operator": ("m.rs", "fn f() { g(1).len(); }\n", "g($A)", "vec![$A]", "fn f() { vec![1].len(); }\n"),
     "a pointer is no product": ("a.cpp", "ptr<T> *p;\n", "ptr<$T>", "$T *", "T * *p;\n"),
+    "Swift's misread sums": ("a.swift", "let n = a + b.count\n", "$A.count", "$A.size", "let n = a + b.size\n"),
+    "a comment is no division": ("m.js", "f(n) // why\n", "f($A)", "on && f($A)", "on && f(n) // why\n"),
+    "a wildcard is no condition": (
+        "A.java",
+        "class A { L<? extends B> a; }\n",
+        "L<$T>",
+        "S<$T>",
+        "class A { S<? extends B> a; }\n",
+    ),
+    "an attribute is no difference": ("m.tsx", "x = <A a-b />;\n", "<A $$$P />", "<B $$$P />", "x = <B a-b />;\n"),
     "operators in a string": ("m.py", 'f("a or b")\n', 'f("$A")', 'f("not $A")', 'f("not a or b")\n'),
     "C++'s scoped types": ("a.cpp", 'n::S s = n::S("a");\n', "n::S", "T", 'T s = T("a");\n'),
     "Go's types": ("m.go", "package a\nfunc f(c x.T) {}\n", "x.T", "U", "package a\nfunc f(c U) {}\n"),
@@ -158,6 +153,8 @@ def test_a_group_fits_its_new_place(open_with, name, source, pattern, new, expec
         ("m.js", "function g() { return f(\n  // why\n  a\n); }\n", "$$$A", "has a comment"),
         ("m.js", "f(\n  // why\n  a\n);\n", "run(() => { return $$$A; })", "has a comment"),
         ("m.py", "n = 1 + f(f(\n    a  # noqa\n)) + 2\n", "$$$A", "has a comment"),
+        ("m.py", "f(a or b)\n", "assert not $$$A", "may be split"),
+        ("m.py", "f(\n    a\n    and b\n)\n", "assert $$$A", "may be split"),
         ("m.py", "t = f()\n", "($$$A, 1)", "is empty"),
     ],
 )
@@ -195,8 +192,8 @@ def shape(code):
     return ast.dump(tree)
 
 
-@pytest.mark.parametrize("new", ["$A", "not $A", "-$A", "$A.x", "1 - $A", "$A * 2", "$A < 3", "$A and y", "$A | y"])
-def test_groups_and_new_text_bind_as_they_would_in_a_tree(open_with, new):
+@pytest.mark.parametrize("new", ["$A", "-$A", "$A.x", "1 - $A", "$A < 3", "$A and y"])
+def test_a_rewrite_needs_confirm_where_it_would_not_bind_as_in_a_tree(open_with, new):
     operands = ["a", "a or b", "a and b", "not a", "a == b", "a | b", "a - b", "a * b", "-a", "a ** b", "a if b else c"]
     operands += ["lambda a, b: a", "a[b + 1]", "'a - b'", "a is not b", "a.b(c or d)"]
     places = [
@@ -211,9 +208,15 @@ def test_groups_and_new_text_bind_as_they_would_in_a_tree(open_with, new):
         "{} if z else 0",
         "0 if z else {}",
     ]
-    cases = [(place, operand) for place in places for operand in operands]
-    file = open_with("".join(f"x = {place.format(f'f({operand})')}\n" for place, operand in cases), "m.py")
-    file.applies(rewrite(file, "f($A)", new))
-    for line, (place, operand) in zip(file.data().decode().splitlines(), cases, strict=True):
-        expected = "x = " + place.format(f"({new.replace('$A', f'({operand})')})")
-        assert shape(line) == shape(expected), line
+    wrong = needless = 0
+    for number, (place, operand) in enumerate(product(places, operands)):
+        file = open_with(f"x = {place.format(f'f({operand})')}\n", f"{number}.py")
+        meant = shape("x = " + place.format(f"({new.replace('$A', f'({operand})')})"))
+        try:
+            is_right = shape("x = " + place.format(new.replace("$A", operand))) == meant
+        except SyntaxError:
+            is_right = False
+        is_refused = file.edit(rewrite(file, "f($A)", new), dry_run=True).is_error
+        assert is_right or is_refused, (place, operand)
+        wrong, needless = wrong + (not is_right), needless + (is_right and is_refused)
+    assert needless < wrong / 3

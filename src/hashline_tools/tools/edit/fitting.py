@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from ...syntax.languages import Language
-from .precedence import breaks_outside_brackets, needs_parentheses
 
 _BREAKS_LINE = "has a comment, which would break the line outside brackets"
 
@@ -14,13 +13,12 @@ class Piece(NamedTuple):
     body: str
     tail: str  # a last comma, comments, and the line break that ends those
     rest: str  # what follows the text after it
-    kind: str  # as a `Group` has it
-    was_in_brackets: bool
+    is_generator: bool  # it has lost the parentheses of its call
 
 
 def fitted(before: str, piece: Piece, after: str, language: Language | None) -> tuple[str, str]:
     """The piece between two texts, and any doubt about it."""
-    lead, body, tail, rest, _, _ = piece
+    lead, body, tail, rest, is_generator = piece
     if not (body or tail):
         return _without_item(before, after, language)
     has_comment = tail.rstrip(" \t").endswith("\n")
@@ -34,7 +32,7 @@ def fitted(before: str, piece: Piece, after: str, language: Language | None) -> 
     markers = (*(language.line_comments if language else ()), b"/*")
     opens_with_comment = bool(lead.strip()) and "\n" in body and body[:10].encode().startswith(markers)
     breaks_line = (has_comment or opens_with_comment) and not _may_break(before)
-    if not (tail or opens_with_comment) and _would_be_split(before, piece, after + rest, language):
+    if is_generator and not (before.rstrip().endswith(("(", "[", "{")) and after.lstrip().startswith((")", "]", "}"))):
         body = f"({body})"
     return before + body + tail + after, _BREAKS_LINE * breaks_line
 
@@ -46,20 +44,9 @@ def with_semicolon(text: str, language: Language | None) -> str:
     return f"{text[: comment.start()]};{comment[0]}" if comment else text + ";"
 
 
-def _would_be_split(before: str, piece: Piece, after: str, language: Language | None) -> bool:
-    if piece.kind == "generator":
-        return not (before.rstrip().endswith(("(", "[", "{")) and after.lstrip().startswith((")", "]", "}")))
-    if piece.kind == "text":
-        return False
-    leaves_brackets = piece.was_in_brackets and language and language.name == "Python" and _open_bracket(before) is None
-    return bool(leaves_brackets and breaks_outside_brackets(piece.body)) or needs_parentheses(
-        piece.lead, piece.body, after
-    )
-
-
 def _may_break(before: str) -> bool:
     """Braces may hold statements, so there only at the start of an item."""
-    start = _open_bracket(before)
+    start = open_bracket(before)
     return start is not None and (before[start] != "{" or before.rstrip().endswith(("{", ",", ";", ":")))
 
 
@@ -71,13 +58,13 @@ def _without_item(before: str, after: str, language: Language | None) -> tuple[s
         text = before.rstrip()[:-1] + after
     else:
         return before + after, ""
-    start = _open_bracket(before)
+    start = open_bracket(before)
     is_tuple = start is not None and before[start] == "(" and not re.search(r"[\w)\]>!]\Z", before[:start])
     may_lose_tuple = is_tuple and language is not None and language.name in ("Python", "Rust")
     return text, "is empty, which may leave no tuple" * may_lose_tuple
 
 
-def _open_bracket(text: str) -> int | None:
+def open_bracket(text: str) -> int | None:
     """Where the innermost bracket is that is still open at the text's end."""
     opened: list[int] = []
     for bracket in re.finditer(r"[][(){}]", text):

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -9,22 +10,25 @@ from ...errors import Code, HashlineError, quoted
 from ...syntax.positions import Lines, before_space
 from ...syntax.strings import continued_lines
 from ...syntax.structural import Group, Match, unnamed_parts
+from ...text.intervals import merged
 from ...text.substring import Patch, places_of
+from .directions import at_lines
 from .draft import Draft
-from .fitting import Piece, fitted, with_semicolon
+from .fitting import Piece, fitted, open_bracket, with_semicolon
 from .plan import Plan
-from .precedence import needs_parentheses
+from .precedence import Operators
 from .template import Template
 
 # New text that needs no semicolon: it has one, or is a block statement, or is nothing.
 _ENDS_ITSELF = r"(?s).*;|(?:(?:if|for|foreach|while|try|switch|match|loop|function|fn|class|using)\b|\{).*\}|"
+_ROWS = 20
 _REACH = 1000  # of a longer line, only this much beside a match is looked at
 
 
 def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Template) -> Iterator[Patch]:
     source = draft.text.plain()
     _check_unnamed(plan, draft, matches, template.pattern, source)
-    rewriter = _Rewriter(plan, draft, source, matches, template)
+    rewriter = _Rewriter(draft, source, matches, template)
     chosen = list(rewriter.outermost(0, len(source), -1))
     try:
         for index, place in zip(chosen, places_of(source, 0, (matches[at].start for at in chosen)), strict=True):
@@ -32,6 +36,11 @@ def patches(plan: Plan, draft: Draft, matches: Sequence[Match], template: Templa
             yield Patch(*place, source[start:end], rewriter.new_text(index, rewriter.lead_of(start)))
     except RecursionError:
         raise HashlineError(Code.TOO_LARGE, f"the matches in {draft.file.name} nest too deeply.") from None
+    for cause, offsets in rewriter.doubts.items():
+        lines = merged((line, line + 1) for line, _ in places_of(source, 0, sorted(offsets)))
+        doubt = (cause, draft.file.target.key, *(draft.file.ledger.identity.id_at(line) for line, _ in lines))
+        message = f"{at_lines(lines).removeprefix(', ')}, {cause}, or skip those hits."
+        plan.problems.add(Code.INVALID_PATCH, message, draft.file, helpful=lines[:_ROWS], doubt=doubt)
 
 
 class _Rewriter:
@@ -40,13 +49,17 @@ class _Rewriter:
     A `lead` is what stands on the line before some text.
     """
 
-    def __init__(self, plan: Plan, draft: Draft, source: bytes, matches: Sequence[Match], template: Template) -> None:
-        self._plan, self._draft, self._source, self._matches, self._template = plan, draft, source, matches, template
+    def __init__(self, draft: Draft, source: bytes, matches: Sequence[Match], template: Template) -> None:
+        self._source, self._matches, self._template = source, matches, template
         self._starts = [match.start for match in matches]
         # A statement matches with its semicolon, even if neither the pattern nor the new text speaks of one.
         is_named = template.pattern.rstrip().endswith(";")
         self._keeps_semicolon = not (is_named or re.fullmatch(_ENDS_ITSELF, template.text.strip()))
-        self._has_operators = bool((language := draft.file.language) and language.name not in ("Bash", "CSS"))
+        self._language = language = draft.file.language
+        self._operators = (
+            Operators(language.line_comments) if language and language.name not in ("Bash", "CSS") else None
+        )
+        self.doubts = defaultdict[str, list[int]](list)  # by cause: where the matches start
 
     def outermost(self, start: int, stop: int, after: int) -> Iterator[int]:
         for index in range(max(bisect_left(self._starts, start), after + 1), bisect_left(self._starts, stop)):
@@ -60,20 +73,40 @@ class _Rewriter:
     def new_text(self, index: int, lead: str, ends_group: bool = False) -> str:
         """`ends_group`: what will follow it is not what does now."""
         (start, end, groups), source, names = self._matches[index], self._source, self._template.groups
-        texts, language = self._template.texts(_indent(lead)), self._draft.file.language
+        texts = self._template.texts(_indent(lead))
         if self._keeps_semicolon and source.endswith(b";", start, end) and all(g.end < end for g in groups.values()):
-            texts[-1] = with_semicolon(texts[-1], language)
-        text, rest = texts[0], "$" if ends_group else self._rest_of(end)
+            texts[-1] = with_semicolon(texts[-1], self._language)
+        text, rest = texts[0], self._rest_of(end)
         for number, name in enumerate(names, 1):
             group, line = groups[name], (lead + text).rpartition("\n")[2]
             body, tail = self._copied(group, index, line), source[group.stop : group.end].decode()
-            is_item = source.endswith((b"(", b"[", b"{", b","), start, before_space(source, group.start))
-            kind = group.kind if self._has_operators else "text"
-            piece = Piece(line, body, tail, rest if number == len(names) else "$", kind, is_item)
-            text, doubt = fitted(text, piece, texts[number], language)
+            following = rest if number == len(names) and not ends_group else "$"
+            if group.kind == "code" and self._splits_group(start, group, body, text, line, texts[number] + following):
+                self.doubts[f"${name} may be split by the code around it. Write (${name})"].append(start)
+            piece = Piece(line, body, tail, following, group.kind == "generator")
+            text, doubt = fitted(text, piece, texts[number], self._language)
             if doubt:
-                self._doubt(start, f"${name} {doubt}")
-        return f"({text})" if self._has_operators and needs_parentheses(lead, text, rest) else text
+                self.doubts[f"${name} {doubt}. Edit there by hand"].append(start)
+        if self._splits_match(source[start:end].decode(errors="replace"), text, lead, rest):
+            self.doubts["the new text may be split by an operator beside it. Put it in parentheses"].append(start)
+        return text
+
+    def _splits_group(self, match_start: int, group: Group, body: str, before: str, lead: str, rest: str) -> bool:
+        """Only what is new beside it counts: in its old place it was right, whatever a grammar made of it."""
+        if not (operators := self._operators):
+            return False
+        if any(sides := operators.beside(lead, rest)):
+            (left, right), old = sides, operators.beside(self.lead_of(group.start), self._rest_of(group.stop))
+            if operators.would_split(body, (left * (left != old[0]), right * (right != old[1]))):
+                return True
+        was_item = self._source.endswith((b"(", b"[", b"{", b","), match_start, before_space(self._source, group.start))
+        is_python = self._language is not None and self._language.name == "Python"
+        return is_python and was_item and open_bracket(before) is None and operators.breaks_outside_brackets(body)
+
+    def _splits_match(self, old: str, new: str, lead: str, rest: str) -> bool:
+        if not (operators := self._operators) or not any(sides := operators.beside(lead, rest)):
+            return False
+        return operators.would_split(new, sides) and operators.loosest(new) != operators.loosest(old)
 
     def _rest_of(self, offset: int) -> str:
         """Of its line, or the next one if that carries on a chain."""
@@ -82,7 +115,7 @@ class _Rewriter:
 
     def _copied(self, group: Group, around: int, lead: str) -> str:
         """Its later lines shift as its first does, unless that is pulled up beside other code."""
-        old_lead, done, language = self.lead_of(group.start), group.start, self._draft.file.language
+        old_lead, done, language = self.lead_of(group.start), group.start, self._language
         if old_lead.strip() and language and self._source.startswith(language.line_comments, group.start):
             below = re.compile(rb"\n([ \t]*+)\S").search(self._source, group.start, group.stop)
             old_lead = below[1].decode() if below else old_lead  # a comment on a block's head
@@ -106,14 +139,8 @@ class _Rewriter:
     @cached_property
     def _in_strings(self) -> set[int]:
         """Where the lines start whose indentation is part of a value."""
-        language, starts = self._draft.file.language, Lines(self._source).starts
+        language, starts = self._language, Lines(self._source).starts
         return {starts[line] for line in continued_lines(language, self._source)} if language else set()
-
-    def _doubt(self, offset: int, cause: str) -> None:
-        file, line = self._draft.file, self._source.count(b"\n", 0, offset)
-        message = f"in the match at line {line + 1}, {cause}. Skip that hit."
-        doubt = (cause, file.ledger.identity.id_at(line), file.target.key)
-        self._plan.problems.add(Code.INVALID_PATCH, message, file, helpful=[(line, line + 3)], doubt=doubt)
 
 
 def _indent(lead: str) -> str:
