@@ -165,10 +165,8 @@ class Ledger:
         name, undone, gone, forgotten = trace
         runs, source, placed = change.runs(), self.identity.count, Marks()
         placed.set([(new, new + length) for _, new, length in runs], 1)
-        gone, staying = (
-            [lost for lost in gone if not placed[lost[0]]],
-            self.identity.following(runs, change.after.count),
-        )
+        gone = [lost for lost in gone if not placed[lost[0]]]
+        staying = self.identity.following(runs, change.after.count)
         if name != self.name or any(staying.line_of(first) is not None for _, first, _ in gone):
             gone = []
         for line, first, stop in gone:

@@ -172,9 +172,7 @@ class Draft:
             elif claim.to is not None and (holder := carried_edges.get(claim.to, claim.op)) != claim.op:
                 self._doubt_place(claim, f'"to" is the last line of edits[{holder}]. These lines would not follow it.')
             elif (gap := (claim.to if claim.beside is None else claim.beside, claim.start)) in patched_gaps:
-                self._doubt_place(
-                    claim, f"the new lines of edits[{patched_gaps[gap]}] would part these from their anchor."
-                )
+                self._doubt_place(claim, f"edits[{patched_gaps[gap]}] adds lines between these and their anchor.")
             ranges = max(ranges, claim, key=lambda each: each.stop)
 
     def change(self, receives: bool) -> FileChange | None:
