@@ -169,12 +169,14 @@ def test_a_repository_does_not_inherit_an_outer_gitignore(open_with):
 
 @pytest.mark.parametrize(("glob", "found"), [("src/**/*.py", "ab"), ("!src/lib/**", "ac")])
 def test_a_glob_means_the_same_from_a_subdirectory(tmp_path, glob, found):
-    for name in "src/a.py", "src/lib/b.py", "tests/c.py":
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text("needle\n")
-    for directory in tmp_path, tmp_path / "src":
-        output = run_command(directory, "grep", "needle", str(tmp_path), "-g", glob)[1]
-        assert "".join(re.findall(r"(\w)\.py:", output)) == found and "/./" not in output
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".gitignore").write_text("/app/src/made\n")
+    for name in "src/a.py", "src/lib/b.py", "tests/c.py", "src/made/d.py":
+        (path := tmp_path / "app" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("needle\n")
+    for directory in ".", "app", "app/src", "app/src/lib":
+        output = run_command(tmp_path / directory, "grep", "needle", str(tmp_path / "app"), "-g", glob)[1]
+        assert "".join(sorted(re.findall(r"(\w)\.py:", output))) == found, directory
 
 
 @pytest.mark.parametrize(("glob", "is_told"), [("*.py *.ts", True), ("*.py", False)])

@@ -168,7 +168,7 @@ class Finder:
 
 
 def shown(name: str) -> str:
-    return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/").replace("/./", "/")
+    return name.removeprefix(os.curdir + os.sep).replace(os.sep, "/")
 
 
 def head_of(text: Text, line: int, stop: int) -> bytes:

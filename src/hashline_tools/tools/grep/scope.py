@@ -24,9 +24,9 @@ class Scope:
         self.target = target
         self.file = target if is_file else None
         self.path = _as_argument(target.key, host.directory)
-        if any("/" in glob for glob in globs) and host.directory.startswith(os.path.join(self.path, "")):
+        if any("/" in glob for glob in globs) and _lies_above(self.path, host.directory):
             # Or ripgrep would match the files under the working directory by their paths from there.
-            self.path = os.path.join(self.path, os.curdir)
+            self.path = os.path.relpath(self.path, host.directory)
         self.glob_flags = [] if is_file else _glob_flags(globs, self.path)
         in_repository = not is_file and host.in_repository(target)
         asks_for_hidden = any(re.search(r"(?:^|/)\.", glob) for glob in globs if not glob.startswith("!"))
@@ -88,6 +88,11 @@ def _glob_flags(globs: list[str], path: str) -> list[str]:
     else:
         flags = [f"--glob={anchored(glob)}" for glob in wanted]
     return flags + [f"--glob=!{anchored(glob[1:])}" for glob in globs if glob.startswith("!") and glob[1:]]
+
+
+def _lies_above(path: str, directory: str) -> bool:
+    """So that `..` leads there."""
+    return directory.startswith(os.path.join(path, "")) and os.path.realpath(directory) == directory
 
 
 def _as_argument(path: str, directory: str) -> str:
