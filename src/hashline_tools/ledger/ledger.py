@@ -18,7 +18,7 @@ from .freshness import Event, Freshness
 from .identity import Identity
 from .issued import Issued
 from .own_edits import Arrival, OwnEdits, Retouch, dumped, restored
-from .tidying import REACH, Gap
+from .tidying import Gap
 from .unseen import Unseen
 
 CALLS_KEPT = 1000
@@ -105,7 +105,7 @@ class Ledger:
     def are_own_places(self, gaps: Sequence[Gap]) -> bool:
         """Whether the session has been at work near each, and has seen what is there."""
         identity, worked = self.identity, self.own.worked()
-        surroundings = [(max(gap.old[0] - REACH, 0), min(gap.old[1] + REACH, identity.count)) for gap in gaps]
+        surroundings = [gap.surroundings(identity.count) for gap in gaps]
         return all(identity.highest(worked, span) and not self.unseen.touches(identity, span) for span in surroundings)
 
     def follow_tidying(self, text: Text, runs: Sequence[Run], gaps: Sequence[Gap]) -> None:

@@ -6,9 +6,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from ..text.intervals import Marks, Span, merged
+from ..text.lines import Text
 from ..text.splice import Change
 from .identity import Identity
-from .tidying import REACH, Gap
+from .tidying import Gap
 
 
 class Arrival(NamedTuple):
@@ -83,9 +84,8 @@ class OwnEdits:
                 self.above_cut.set(after.pieces(max(at - 1, 0), at), date)
                 self.below_cut.set(after.pieces(at, min(at + 1, after.count)), date)
             elif lines:
-                replaced = change.before.raw(start, stop)
                 for marks, edge in (self.inserted_below, 0), (self.inserted_above, -1):
-                    if _adds_at_edge(replaced, lines, edge):
+                    if _adds_at_edge(change.before, (start, stop), lines, edge):
                         marks.set(ids, date)
                     # An inserted line that is rewritten is still an inserted one.
                     elif marks and (inserted := marks[before.id_at(stop - 1 if edge else start)]):
@@ -125,16 +125,16 @@ class OwnEdits:
         gone = _newest((*ids, 1) for gap in gaps for ids in before.pieces(*gap.old))
         inherited = [self.written, self.inserted_below, self.inserted_above]
         inherited += [marks for marks in self._in_news if marks.overlaps(gone)]
-        for old, (start, stop), is_blank, *_ in gaps:
+        for gap in gaps:
+            old, (start, stop) = gap.old, gap.new
             ids = after.pieces(start, stop)
             self.tidied.set(ids, 1)
             for marks in inherited:
                 if value := before.highest(marks, old):
                     marks.set(ids, value)
             # Blank lines beside an insert are there for its sake.
-            around = max(old[0] - REACH, 0), min(old[1] + REACH, before.count)
-            for marks in (self.inserted_below, self.inserted_above) if is_blank else ():
-                marks.set(ids, before.highest(added, around))
+            for marks in (self.inserted_below, self.inserted_above) if gap.is_blank else ():
+                marks.set(ids, before.highest(added, gap.surroundings(before.count)))
             emptied = 0 if ids else before.highest(self.written, old)
             for marks, line in (self.above_cut, stop - 1), (self.below_cut, start):
                 if 0 <= line < after.count and (date := max(emptied, before.highest(marks, old))):
@@ -186,12 +186,15 @@ def _newest(dated: Iterable[tuple[int, int, int]]) -> Marks:
     return marks
 
 
-def _adds_at_edge(old: Sequence[bytes], new: Sequence[bytes], edge: int) -> bool:
+def _adds_at_edge(text: Text, span: Span, new: Sequence[bytes], edge: int) -> bool:
     """A rewrite is an insert too where it fills a blank line, or retypes the old line there further in."""
-    if not old or (not old[edge].strip() and new[edge].strip()):
+    start, stop = span
+    line = stop - 1 if edge else start
+    if start == stop or (not text.raw(line, line + 1)[0].strip() and new[edge].strip()):
         return True
-    if len(new) <= len(old):
+    if len(new) <= stop - start:
         return False
+    old = text.raw(start, stop)
     retyped = new[: len(old)] if edge else new[-len(old) :]
     return list(retyped) == old or (old[edge] != new[edge] and old[edge] in new)
 

@@ -50,6 +50,9 @@ class Gap(NamedTuple):
     is_whole: bool = False  # it opens, closes and indents nothing anew, so no other change depends on it
     is_exact: bool = False  # nor can it have changed what the code means
 
+    def surroundings(self, old_count: int) -> Span:
+        return max(self.old[0] - REACH, 0), min(self.old[1] + REACH, old_count)
+
 
 def substance_of(text: Text) -> bytes:
     """As a digest. How the file is saved counts as substance."""

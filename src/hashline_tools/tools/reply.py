@@ -87,7 +87,7 @@ class Reply:
         self.room = room
         self._longest = config.read_max_line_length
         self._showing = showing
-        self.measure = measure
+        self._measure = measure
         self._parts: list[Part] = []
         self._counts_anchors = True
 
@@ -102,7 +102,7 @@ class Reply:
     def size_of(self, *parts: Part) -> int:
         size = 0
         for part in parts:
-            size += self.measure(part) if isinstance(part, str) else part.size if isinstance(part, Rows) else 0
+            size += self._measure(part) if isinstance(part, str) else part.size if isinstance(part, Rows) else 0
         return size
 
     def add(self, *parts: Part) -> None:
@@ -130,7 +130,7 @@ class Reply:
         raw: bool = False,
     ) -> Rows:
         """`lead`, then the rows that fit with `keep` to spare, but at least `least`. Nothing, if there are none."""
-        (start, stop), room = span, self.room - keep - self.measure(lead)
+        (start, stop), room = span, self.room - keep - self._measure(lead)
         rows, prefix = Rows(file, start), _prefix_length(file, stop) if self._counts_anchors and not raw else 1
         for first, end in spans_of(file.text, start, stop):
             context = file.context(first, end)
@@ -201,7 +201,7 @@ class Reply:
             text = content[: 4 * (clip.width + 1)].decode(errors="replace")
             if not (is_whole := len(text) <= clip.width):
                 text = _excerpt(rows.file.text.utf8(line, line + 1)[0], clip.shown, clip.focus.get(line, 0))
-            size = rows.size + self.measure(text) + prefix
+            size = rows.size + self._measure(text) + prefix
             if size > room and len(rows.texts) >= least:
                 return
             rows.texts.append(text)

@@ -66,7 +66,7 @@ def listing(
             label = label[:LABEL_WIDTH] + "..."
         label = "  " * min(0 if symbol else definition.depth, _DEEPEST) + label
         row = f"{anchor}{file.row_form.gap}{label}\n"
-        if lines and (len(lines) >= limit or reply.measure(row) > reply.room):
+        if lines and (len(lines) >= limit or reply.size_of(row) > reply.room):
             return lines, f"\n(Outline capped. Use offset={max(definition.first, previous + 1) + 1} to continue.)"
         reply.add(row)
         mentioned += ends
